@@ -1,0 +1,1 @@
+"""Cropped wavelets Φ, and dictionaries D = ΦA."""

@@ -1,0 +1,1 @@
+"""Hot loops, one set per device. Every policy lives above them."""

@@ -1,0 +1,1 @@
+"""Numba kernels. They release the GIL, and `threads` spreads them over the cores."""

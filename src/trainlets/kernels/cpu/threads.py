@@ -1,0 +1,86 @@
+"""One pool of threads for kernels and BLAS alike, so that cores are never oversubscribed."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
+from numbers import Integral
+from typing import Any
+
+import scipy.linalg  # noqa: F401  Loads the BLAS that Numba calls, so that it is limited too.
+from threadpoolctl import ThreadpoolController
+
+_blas_lock = threading.Lock()
+_blas_users = 0
+_blas_limit: Any = None
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Resolve `n_jobs`: None is every core given to the process, and -1, -2… count back."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}")
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = cores or 1
+    # Snakemake, SLURM and joblib state a job's share through these.
+    for variable in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
+        share = os.environ.get(variable, "")
+        if share.isdigit() and int(share) > 0:
+            cores = min(cores, int(share))
+    return max(1, cores + 1 + (n_jobs or -1))
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread. Its idle workers spin, and would take the kernels' cores."""
+    global _blas_users, _blas_limit
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit = _blas_controller().limit(limits=1)
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.restore_original_limits()
+
+
+def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, threads: int) -> None:
+    """Call `task(start, stop)` over `range(total)` in chunks, which idle threads take in turn."""
+    starts = iter(range(0, total, chunk))
+
+    def drain() -> None:
+        try:
+            for start in starts:
+                task(start, min(start + chunk, total))
+        finally:
+            # After an error or Ctrl-C, leave the other threads nothing to start.
+            for _ in starts:
+                pass
+
+    extra = min(threads, -(-total // chunk)) - 1
+    with serial_blas():
+        futures = [_pool(threads - 1, os.getpid()).submit(drain) for _ in range(extra)]
+        try:
+            drain()
+        finally:
+            running = [future for future in futures if not future.cancel()]
+            wait(running)
+        for future in running:
+            future.result()
+
+
+@cache
+def _blas_controller() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Keyed by process, because a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="trainlets")

@@ -1,0 +1,1 @@
+"""Dictionary learning: OSDL and the K-SVD family."""

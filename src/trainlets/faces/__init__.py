@@ -1,0 +1,1 @@
+"""From photos to a store of 128×128 gray faces, and its splits."""

@@ -1,0 +1,48 @@
+"""What a photo's path says about who is in it."""
+
+import io
+import re
+import unicodedata
+from pathlib import PurePosixPath
+
+NAME_TABLES = ("imdb.mat", "wiki.mat")
+# `scene` is the picture that a file was cut from: IMDB and MegaFace file one under several people.
+_LAYOUTS = {
+    "imdb": re.compile(r"(^|/)(?P<person>nm\d+)_(?P<scene>rm\d+)_[^/]*$"),
+    "wiki": re.compile(r"(^|/)\d\d/(?P<person>\d+)_[\d-]+_\d{4}\.jpg$"),
+    "cfd": re.compile(r"(^|/)CFD-(?P<person>[A-Z]{2}-\d+)-[^/]*$"),
+    "megaface": re.compile(r"(^|/)(?P<person>\d+@N\d+_identity_\d+)/(?P<scene>\d+)_[^/]*$"),
+    # MegaFace's distractors lie in folders named after the uploader, not the subject.
+    "flickr": re.compile(r"(^|/)\d+@N\d+/(?P<scene>\d+)?[^/]*$"),
+}
+
+
+def identify(name: str) -> tuple[str, str]:
+    """Return a photo's person and scene from its relative path; "" where it names none.
+
+    In a layout that is not known, the person is the photo's folder, written "name/".
+    """
+    for layout, pattern in _LAYOUTS.items():
+        if match := pattern.search(name):
+            person, scene = (match.groupdict().get(part) for part in ("person", "scene"))
+            return f"{layout}:{person}" if person else "", scene or ""
+    folder = PurePosixPath(name).parent.name
+    return f"{folder}/" if folder else "", ""
+
+
+def read_names(table: bytes) -> dict[str, str]:
+    """Map the people of `imdb.mat` or `wiki.mat` to their names, which the two share."""
+    from scipy.io import loadmat
+
+    content = loadmat(io.BytesIO(table), variable_names=["imdb", "wiki"])
+    photos = content["imdb" if "imdb" in content else "wiki"][0, 0]
+    return {
+        identify(str(path[0]))[0]: str(name[0])
+        for path, name in zip(photos["full_path"].ravel(), photos["name"].ravel(), strict=True)
+        if name.size
+    }
+
+
+def comparable(person: str) -> str:
+    """One spelling for "José_Ortiz/" and "josé ortiz", however the accent is encoded."""
+    return unicodedata.normalize("NFC", person).rstrip("/").replace("_", " ").casefold()

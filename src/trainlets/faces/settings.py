@@ -1,0 +1,44 @@
+"""The choices that decide what a store holds."""
+
+from dataclasses import dataclass
+
+DETECTORS = ("mediapipe", "haar")
+
+
+@dataclass(frozen=True)
+class CropSettings:
+    """How faces are found and framed.
+
+    Attributes
+    ----------
+    detector : {"mediapipe", "haar"}
+    models : tuple of str
+        Model files in place of the detector's own. MediaPipe searches with the first and takes
+        a close look with the last; Haar takes one cascade.
+    min_size : int
+        Least side of a face's crop, in the photo's pixels.
+    min_confidence : float
+        Least score, from 0 to 1. Haar gives no scores.
+    level_eyes : bool
+        Turn each crop so that the eyes are level. Haar finds no eyes, so it never turns.
+    max_photos : int, optional
+        Stop after this many files.
+    """
+
+    detector: str = "mediapipe"
+    models: tuple[str, ...] = ()
+    min_size: int = 40
+    min_confidence: float = 0.5
+    level_eyes: bool = False
+    max_photos: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.detector not in DETECTORS:
+            raise ValueError(f"detector must be one of {DETECTORS}, not {self.detector!r}")
+        if self.min_size < 8:
+            raise ValueError(f"min_size must be at least 8 pixels, not {self.min_size}")
+        if not 0 < self.min_confidence < 1:
+            raise ValueError(f"min_confidence must lie between 0 and 1, not {self.min_confidence}")
+        if self.max_photos is not None and self.max_photos < 1:
+            raise ValueError(f"max_photos must be positive, not {self.max_photos}")
+        object.__setattr__(self, "models", tuple(map(str, self.models)))

@@ -1,0 +1,150 @@
+"""Reading a face store: shards of faces, and an index of those that count."""
+
+import hashlib
+import json
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+VERSION = 1
+SIDE = 128
+HEADER, INDEX, SHARDS = "store.json", "index.npz", "shards"
+NPY_HEADER_BYTES = 128
+_FACE_BYTES = SIDE * SIDE
+_OPEN_FILES = 128
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Faces:
+    """A read-only array-like of shape (n, 128, 128) and dtype uint8, read from disk on demand.
+
+    Index it as an array. Faces are read, not mapped, so the process does not grow with use.
+    """
+
+    path: Path
+    content_hash: str
+    starts: np.ndarray  # Each shard's first row, then the total.
+    rows: np.ndarray  # Over all shards; ~row stands for that row mirrored.
+
+    dtype = np.dtype(np.uint8)
+    ndim = 3
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self), SIDE, SIDE
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever the pixels or their order do."""
+        rows = self.rows.astype("<i8").tobytes()
+        return hashlib.sha256(self.content_hash.encode() + rows).hexdigest()[:16]
+
+    def subset(self, indices: ArrayLike | slice, mirror: bool = False) -> "Faces":
+        """Select faces without reading them. With `mirror`, each is followed by its mirror copy."""
+        rows = np.atleast_1d(self._select(indices))
+        return replace(self, rows=np.stack([rows, ~rows], axis=1).ravel() if mirror else rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} faces of {self.path}>"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return self[:].astype(dtype or self.dtype, copy=False)
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        first, *rest = key if isinstance(key, tuple) else (key,)
+        rows = self._select(first)
+        faces = np.empty((rows.size, SIDE, SIDE), self.dtype)
+        for start in range(0, rows.size, _OPEN_FILES):
+            batch = slice(start, start + _OPEN_FILES)
+            self._read(rows.reshape(-1)[batch], faces[batch])
+        if first is Ellipsis:
+            return faces[key]
+        return faces.reshape(*rows.shape, SIDE, SIDE)[(slice(None),) * rows.ndim + tuple(rest)]
+
+    def _select(self, key: Any) -> np.ndarray:
+        return np.asarray(self.rows[list(key) if isinstance(key, range) else key])
+
+    def _read(self, rows: np.ndarray, faces: np.ndarray) -> None:
+        mirrored = rows < 0
+        rows = np.where(mirrored, ~rows, rows)
+        shards = np.searchsorted(self.starts, rows, side="right") - 1
+        offsets = NPY_HEADER_BYTES + (rows - self.starts[shards]) * _FACE_BYTES
+        places = list(zip(shards.tolist(), offsets.tolist(), strict=True))
+        with ExitStack() as stack:
+            files = {
+                shard: stack.enter_context(shard_path(self.path, shard).open("rb", buffering=0))
+                for shard in set(shards.tolist())
+            }
+            if hasattr(os, "posix_fadvise"):
+                # Ask for the whole batch first, so that the disk works on it all at once.
+                for shard, offset in places:
+                    descriptor = files[shard].fileno()
+                    os.posix_fadvise(descriptor, offset, _FACE_BYTES, os.POSIX_FADV_WILLNEED)
+            for face, (shard, offset) in zip(faces, places, strict=True):
+                files[shard].seek(offset)
+                if files[shard].readinto(face.data) != _FACE_BYTES:
+                    raise ValueError(f"{shard_path(self.path, shard)} is truncated")
+        faces[mirrored] = faces[mirrored, :, ::-1]
+
+
+def load_faces(path: str | os.PathLike[str]) -> Faces:
+    """Open a finished store, as made by `trainlets crop` or by the workflow.
+
+    Parameters
+    ----------
+    path : path
+        The store's folder, or one of the workflow's `.store` files, which name a folder.
+
+    Returns
+    -------
+    Faces
+        Array-like of shape (n, 128, 128) and dtype uint8.
+    """
+    folder = _follow(Path(path))
+    header = read_header(folder)
+    if "content_hash" not in header:
+        raise ValueError(f"{folder} is unfinished: run the command that began it again")
+    for shard, count in enumerate(header["shards"]):
+        file = shard_path(folder, shard)
+        if not file.is_file() or file.stat().st_size != NPY_HEADER_BYTES + count * _FACE_BYTES:
+            raise ValueError(f"{file} is missing or truncated")
+    with np.load(folder / INDEX) as index:
+        rows = index["rows"]
+    return Faces(folder.resolve(), header["content_hash"], np.cumsum([0, *header["shards"]]), rows)
+
+
+def is_store(path: str | os.PathLike[str]) -> bool:
+    """Tell whether a path is a store, finished or not."""
+    return (_follow(Path(path)) / HEADER).is_file()
+
+
+def read_header(folder: Path) -> dict[str, Any]:
+    if not (folder / HEADER).is_file():
+        raise ValueError(f"{folder} is not a face store: it has no {HEADER}")
+    try:
+        header = json.loads((folder / HEADER).read_bytes())
+        version = header["trainlets_faces"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{folder / HEADER} is not a face store's header") from error
+    if version != VERSION:
+        raise ValueError(f"{folder} has format version {version}; this release reads {VERSION}")
+    return header
+
+
+def shard_path(folder: Path, shard: int, suffix: str = ".npy") -> Path:
+    return folder / SHARDS / f"{shard:06d}{suffix}"
+
+
+def _follow(path: Path) -> Path:
+    if path.suffix == ".store" and path.is_file():
+        return path.parent / path.read_text(encoding="utf-8").strip()
+    return path

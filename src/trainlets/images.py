@@ -1,0 +1,145 @@
+"""Finding and reading photos as people have them."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+MAX_PIXELS = 80_000_000
+# Told apart by content. Pillow knows more, but opens some of them with outside programs.
+FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
+_PHOTO_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jfif", ".png", ".pgm", ".ppm", ".pnm", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".webp", ".jp2", ".avif", ".heic", ".heif"),
+}
+_SIDE_FOLDERS = {"__MACOSX", "@eaDir"}
+
+
+class UnreadableImage(ValueError):
+    """A file that gives no image. `reason` is "empty", "corrupt", "too large" or "not a photo"."""
+
+    def __init__(self, name: str, reason: str, detail: str) -> None:
+        super().__init__(name, reason, detail)
+        self.name, self.reason, self.detail = name, reason, detail
+
+    def __str__(self) -> str:
+        return f"cannot read {self.name}: {self.reason} ({self.detail})"
+
+
+def read_image(
+    source: str | os.PathLike[str] | bytes, mode: str | None = "L", max_pixels: int = MAX_PIXELS
+) -> Image.Image:
+    """Decode a photo to 8 bits, upright, with any transparency laid on white.
+
+    Parameters
+    ----------
+    source : path or bytes
+    mode : {"L", "RGB", "stored", None}
+        Gray or colour. None keeps a gray file gray and makes any other RGB. "stored"
+        converts nothing, so depth and transparency are kept.
+    max_pixels : int
+        A larger photo is refused from its header, before decoding.
+
+    Raises
+    ------
+    UnreadableImage
+    """
+    name = "the image" if isinstance(source, bytes) else os.fspath(source)
+    with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+        if not file.read(1):
+            raise UnreadableImage(name, "empty", "0 bytes")
+        try:
+            with warnings.catch_warnings():
+                # Odd metadata is common, and says nothing about the pixels.
+                warnings.simplefilter("ignore")
+                image: Image.Image = Image.open(file, formats=FORMATS)
+                if image.width * image.height > max_pixels:
+                    raise Image.DecompressionBombError
+                image.load()
+                ImageOps.exif_transpose(image, in_place=True)
+                return image if mode == "stored" else to_8_bits(image, mode)
+        except UnidentifiedImageError:
+            raise UnreadableImage(name, "not a photo", "no known image format") from None
+        except Image.DecompressionBombError:
+            raise UnreadableImage(name, "too large", f"over {max_pixels:,} pixels") from None
+        except MemoryError:
+            raise
+        except Exception as error:  # Pillow's decoders raise many kinds on damaged data.
+            raise UnreadableImage(name, "corrupt", str(error)) from error
+
+
+def list_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield every file under a folder, in an order that depends only on the names."""
+
+    def walk(parent: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+        real = parent.resolve()
+        if real in ancestors:
+            return
+        with os.scandir(parent) as entries:
+            children = sorted((entry.name, entry.is_dir()) for entry in entries)
+        for name, is_folder in children:
+            if is_folder:
+                yield from walk(parent / name, ancestors | {real})
+            else:
+                yield parent / name
+
+    return walk(Path(folder), frozenset())
+
+
+def list_photos(path: str | os.PathLike[str]) -> list[Path]:
+    """List the photos under a folder, known by suffix or by content. A file stands for itself."""
+    root = Path(path)
+    if root.is_file():
+        return [root]
+    return [
+        file
+        for file in list_files(root)
+        if not is_side_file(file.relative_to(root).as_posix())
+        and file.is_file()
+        and (has_photo_suffix(file.name) or _starts_like_a_photo(file))
+    ]
+
+
+def is_side_file(name: str) -> bool:
+    """Tell whether a relative path is hidden, or is a file manager's bookkeeping."""
+    parts = PurePosixPath(name).parts
+    hidden = any(part in _SIDE_FOLDERS or (part[0] == "." and part != "..") for part in parts)
+    return hidden or name.rpartition("/")[2] in ("Icon", "Icon\r", "Icon_", "Thumbs.db")
+
+
+def has_photo_suffix(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in _PHOTO_SUFFIXES
+
+
+def _starts_like_a_photo(path: Path) -> bool:
+    try:
+        Image.open(path, formats=FORMATS).close()
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False
+    return True
+
+
+def to_8_bits(image: Image.Image, mode: str | None) -> Image.Image:
+    """Convert an image of any depth to one of `read_image`'s modes."""
+    if image.mode[0] in "IF":
+        image = _rescale(image)
+    mode = mode or ("L" if image.mode in ("1", "L", "LA") else "RGB")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    elif image.mode == "LAB":
+        image = image.convert("RGB")
+    return image if image.mode == mode else image.convert(mode)
+
+
+def _rescale(image: Image.Image) -> Image.Image:
+    """Rescale, where Pillow's own conversion would clip at 255."""
+    pixels = np.nan_to_num(np.asarray(image, dtype=np.float32))
+    if image.mode.startswith("I;16") or image.format == "PPM":
+        white = 65535
+    else:  # 32-bit files state no range.
+        white = next((top for top in (1, 255, 65535) if pixels.max() <= top), 2**31 - 1)
+    return Image.fromarray(np.rint(pixels * (255 / white)).clip(0, 255).astype(np.uint8))

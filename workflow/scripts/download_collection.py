@@ -1,0 +1,11 @@
+import os
+from pathlib import Path
+
+from trainlets.faces.download import COLLECTIONS, download
+from trainlets.study.logs import log_to
+
+name = snakemake.wildcards.collection
+origin = COLLECTIONS[name] | snakemake.config["faces"]["mirrors"].get(name, {})
+with os.fdopen(os.dup(2), "w") as terminal:
+    log_to(snakemake.log[0])
+    download(origin["url"], origin["md5"], Path(snakemake.output.archive), progress=terminal)

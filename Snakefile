@@ -1,0 +1,46 @@
+# The whole study. config/README.md describes the settings, docs/figures.md the outputs.
+
+
+configfile: f"{workflow.basedir}/config/quick.yaml"
+
+
+if config["scale"] in ("medium", "paper"):
+
+    configfile: f"{workflow.basedir}/config/{config['scale']}.yaml"
+
+
+report: "workflow/report/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/faces.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/catalogue.smk"
+include: "workflow/rules/slides.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/claims.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        FACE_TARGETS + figure_files() + SLIDES_TARGETS + CHECK_TARGETS,
+
+
+for target, files in {
+    "faces": FACE_TARGETS + figure_files(category="Data"),
+    "experiment1": figure_files(category="Experiment 1"),
+    "experiment2": figure_files(category="Experiment 2"),
+    "experiment3": figure_files(category="Experiment 3"),
+    "slides": SLIDES_TARGETS,
+    "beyond": figure_files(category="Beyond"),
+    "figures": figure_files(),
+    "check": CHECK_TARGETS,
+}.items():
+
+    rule:
+        name:
+            target
+        input:
+            files,

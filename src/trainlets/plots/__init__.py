@@ -1,0 +1,1 @@
+"""A function per kind of figure. Each reads tables and computes nothing."""

@@ -1,0 +1,13 @@
+"""Sending a workflow job's output to its log file."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def log_to(path: str) -> None:
+    """Send this process's output and errors, those of native libraries too, to `path`."""
+    with Path(path).open("w", encoding="utf-8") as log:
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+            os.dup2(log.fileno(), stream.fileno())

@@ -1,0 +1,45 @@
+"""The software, machine, settings and data behind a study's results."""
+
+import json
+import platform
+import subprocess
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from trainlets.fingerprint import code_fingerprint
+
+_PACKAGES = "trainlets numpy scipy numba pywavelets scikit-learn mediapipe matplotlib snakemake"
+
+
+def provenance(root: Path, config: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
+    """Describe a run of the workflow in the folder `root`; `data` is the census of its faces."""
+    versions = {name: metadata.version(name) for name in _PACKAGES.split()}
+    return {
+        "version": 1,
+        "software": {
+            "commit": _commit(root),
+            "training code": code_fingerprint("trainlets.study.training"),
+            "python": platform.python_version(),
+            **versions,
+        },
+        "machine": {
+            "system": f"{platform.system()} {platform.machine()}",
+            "processors": psutil.cpu_count(),
+            "memory (GiB)": round(psutil.virtual_memory().total / 2**30),
+        },
+        "data": {key: value for key, value in data.items() if key != "version"},
+        "config": dict(config),
+    }
+
+
+def _commit(root: Path) -> str:
+    if (root / ".git").exists():
+        command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or "unknown"
+    # pip records the commit of a package that it installed from git.
+    origin = json.loads(metadata.distribution("trainlets").read_text("direct_url.json") or "{}")
+    return origin.get("vcs_info", {}).get("commit_id", "unknown: not installed from git")

@@ -1,0 +1,154 @@
+"""What Snakemake would run, on a copy of the project. Nothing is trained or downloaded."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from trainlets.cli import main
+from trainlets.study.tables import write_table
+
+ROOT = Path(__file__).parents[2]
+
+
+def snakemake(project, *arguments, folder=None, check=True):
+    command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
+    command += ["--snakefile", str(project / "Snakefile")]
+    finished = subprocess.run(
+        command,
+        cwd=folder or project,
+        env=os.environ | {"PYTHONPATH": str(project / "src")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert (finished.returncode == 0) == check, finished.stdout
+    return finished.stdout
+
+
+def jobs(output):
+    """Read the rules from the table that ends a dry run."""
+    table = output.rpartition("Job stats:")[2].partition("\ntotal")[0]
+    return set(re.findall(r"^(\w+) +\d+$", table, re.MULTILINE)) - {"all"}
+
+
+def trained(rules):
+    return {rule.removeprefix("train_") for rule in rules if rule.startswith("train_")}
+
+
+@contextmanager
+def edited(path):
+    original = path.read_bytes()
+    path.write_bytes(original + b"\n# edited\n")
+    yield
+    path.write_bytes(original)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """Copy the project, with an empty file for each output, which Snakemake takes as its own."""
+    project = tmp_path_factory.mktemp("project")
+    for name in ("src", "workflow", "config", "profiles"):
+        shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("*.nb?"))
+    for name in ("Snakefile", "environment.yml"):
+        shutil.copy(ROOT / name, project)
+    for name in re.findall(r"^(\S+)\t.*\tmissing\t", snakemake(project, "--summary"), re.MULTILINE):
+        path = project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.mkdir() if name.endswith("/models") and "runs" in name else path.touch()
+    snakemake(project, "--touch", "--forceall", "--cores", "64")
+    return project
+
+
+def test_a_finished_study_has_nothing_to_do_and_every_figure_of_the_report(finished):
+    assert "Nothing to be done" in snakemake(finished, "--dry-run")
+    for kind in ("png", "pdf"):
+        numbers = sorted(int(path.name[3:5]) for path in finished.glob(f"figures/*/fig*.{kind}"))
+        assert numbers == list(range(4, 26))
+
+
+def test_a_deleted_figure_reruns_one_job(finished):
+    figure = finished / "figures/quick/fig13_omp_vs_sp_error.png"
+    figure.rename(finished / "aside")
+    rules = jobs(snakemake(finished, "--dry-run"))
+    (finished / "aside").rename(figure)
+    assert rules == {"fig13_omp_vs_sp_error"}
+
+
+def test_an_edited_plot_redraws_its_figures_only(finished):
+    with edited(finished / "src/trainlets/plots/histograms.py"):
+        rules = jobs(snakemake(finished, "--dry-run"))
+    assert rules == {"fig08_nonzeros_low_k", "fig09_nonzeros_high_k", "fig17_atom_use"}
+
+
+def test_an_edited_learner_retrains_but_crops_nothing(finished):
+    with edited(finished / "src/trainlets/learning/osdl.py"):
+        rules = jobs(snakemake(finished, "--dry-run"))
+    assert len(trained(rules)) == len(list(finished.glob("results/quick/runs/*/*")))
+    assert not rules & {"crop_faces", "split_faces"}
+
+
+def test_an_edited_variant_retrains_only_its_runs(finished):
+    with edited(finished / "src/trainlets/study/original.py"):
+        rules = jobs(snakemake(finished, "--dry-run"))
+    assert trained(rules) == {"experiment1_low_k_A", "experiment1_high_k_A"}
+
+
+def test_a_changed_row_and_a_new_row_retrain_only_themselves(finished):
+    rows = "experiment2: {runs: {OMP: {n_sweeps: 3}, mine: {pursuit: ormp, train: 660}}}"
+    (finished / "mine.yaml").write_text(rows)
+    rules = jobs(snakemake(finished, "--dry-run", "--configfile", "mine.yaml"))
+    assert trained(rules) == {"experiment2_OMP", "experiment2_mine"}
+    assert {"fig13_omp_vs_sp_error", "claims"} <= rules
+    assert "check_reference" not in rules
+
+
+def test_a_dry_run_at_the_paper_scale_lists_the_reports_parameters(tmp_path):
+    output = snakemake(ROOT, "-n", "--config", "scale=paper", "device=cuda", folder=tmp_path)
+    assert len([run for run in trained(jobs(output)) if run.startswith("experiment1")]) == 16
+    (line,) = re.findall(r"Training experiment2/OMP: .*", output)
+    for words in ("35000 faces", "serial", "n_components=7000", "n_nonzero_coefs=655"):
+        assert words in line
+    assert "Training experiment3/SP: up to 960728 faces" in output
+    assert re.search(r"rule evaluate_experiment3:\n(    .*\n)*    resources: .*gpu=1", output)
+
+
+def test_a_figure_is_redrawn_from_a_copy_of_its_tables_alone(tmp_path):
+    uses = pd.DataFrame({"label": ["SP", "SP", "OMP", "OMP"], "uses": [0, 9, 4, 5]})
+    write_table(uses, tmp_path / "my copy/experiment2_uses.csv")
+    # Matplotlib would fail on this name if it read it as mathematics.
+    write_table({"stamps": {"experiment2": r"$\nonsense$"}}, tmp_path / "my copy/data.json")
+    snakemake(ROOT, "fig17_atom_use", "--config", "tables=my copy", folder=tmp_path)
+    with Image.open(tmp_path / "figures/quick/fig17_atom_use.png") as figure:
+        assert (0x00, 0x72, 0xB2) in {rgb for _, rgb in figure.convert("RGB").getcolors(2**24)}
+    assert (tmp_path / "figures/quick/fig17_atom_use.pdf").read_bytes().startswith(b"%PDF")
+    assert not (tmp_path / "data").exists()
+
+
+def test_check_fails_and_names_the_figure_that_misses_its_reference(tmp_path):
+    figures = pd.read_csv(ROOT / "config/quick_reference.csv")
+    figures.loc[figures["id"] == "test RMSE of experiment2/SP", "value"] *= 1.2
+    write_table(figures, tmp_path / "results/quick/key_figures.csv")
+    (tmp_path / "results/quick/claims.html").touch()
+    only = ["check_reference", "--allowed-rules", "check_reference"]
+    output = snakemake(ROOT, *only, folder=tmp_path, check=False)
+    assert f"does not reproduce 1 of the {len(figures)}" in output
+    assert "test RMSE of experiment2/SP" in output
+
+
+def test_reproduce_runs_the_workflow_in_any_folder_and_names_a_misspelt_key(
+    tmp_path, monkeypatch, capfd
+):
+    monkeypatch.chdir(tmp_path)
+    assert main(["reproduce", "faces", "--dry-run", "--config", "name=mine"]) == 0
+    assert "figures/mine/fig04_faces.png" in "".join(capfd.readouterr())
+    with pytest.raises(SystemExit, match="1"):
+        main(["reproduce", "--config", "scael=paper"])
+    assert "Did you mean 'scale'?" in "".join(capfd.readouterr())

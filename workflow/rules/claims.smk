@@ -1,0 +1,118 @@
+CLAIM_TABLES = [
+    *expand("experiment1_{table}", table=["results", "similarity", "nonzeros"]),
+    *expand("experiment{n}_{table}", n=[2, 3], table=["results", "tests", "errors", "atoms"]),
+]
+REFERENCE = f"{workflow.basedir}/config/quick_reference.csv"
+CHECK_TARGETS = [f"{RESULTS}/claims.csv", f"{RESULTS}/claims.html", f"{RESULTS}/provenance.html"]
+
+
+rule claims:
+    input:
+        **{table: f"{TABLES}/{table}.csv" for table in CLAIM_TABLES},
+        data=f"{TABLES}/data.json",
+        slides=SLIDES_CLAIMS,
+    output:
+        claims=f"{RESULTS}/claims.csv",
+    log:
+        f"{LOGS}/claims.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        code=code_fingerprint(
+            "trainlets.study.claims_side_features", "trainlets.study.claims_pursuit"
+        ),
+    script:
+        "../scripts/claims.py"
+
+
+rule pages:
+    input:
+        claims=f"{RESULTS}/claims.csv",
+        data=f"{TABLES}/data.json",
+        template=f"{workflow.basedir}/workflow/report/pages.html.jinja",
+    output:
+        claims=report(
+            f"{RESULTS}/claims.html",
+            caption="../report/claims.rst",
+            category="Claims",
+            labels={"page": "Every claim, with its verdict"},
+        ),
+        provenance=report(
+            f"{RESULTS}/provenance.html",
+            caption="../report/provenance.rst",
+            category="Claims",
+            labels={"page": "Versions, commit, settings and data"},
+        ),
+        record=f"{RESULTS}/provenance.json",
+    log:
+        f"{LOGS}/pages.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        settings=config,
+        root=lambda wildcards: workflow.basedir,
+        code=code_fingerprint("trainlets.study.provenance"),
+    script:
+        "../scripts/pages.py"
+
+
+# The reference values describe the quick scale as shipped, and no other study.
+if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
+    CHECK_TARGETS.append(f"{RESULTS}/reference_check.csv")
+
+    rule key_figures:
+        input:
+            **tables(compression="experiment3_compression.csv", data="data.json"),
+            results=expand(f"{TABLES}/experiment{{n}}_results.csv", n=[1, 2, 3]),
+        output:
+            figures=f"{RESULTS}/key_figures.csv",
+        log:
+            f"{LOGS}/key_figures.log",
+        conda:
+            ENV
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        params:
+            bound_by_time=[run.name for run in RUNS.values() if run.bound_by_time],
+            code=code_fingerprint("trainlets.study.reference"),
+        script:
+            "../scripts/key_figures.py"
+
+    rule check_reference:
+        input:
+            measured=f"{RESULTS}/key_figures.csv",
+            reference=REFERENCE,
+            # A mismatch stops the workflow, so let the claims be written first.
+            claims=f"{RESULTS}/claims.html",
+        output:
+            comparison=f"{RESULTS}/reference_check.csv",
+        log:
+            f"{LOGS}/check_reference.log",
+        priority: -1
+        conda:
+            ENV
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        script:
+            "../scripts/check_reference.py"
+
+    rule update_reference:
+        input:
+            measured=f"{RESULTS}/key_figures.csv",
+        log:
+            f"{LOGS}/update_reference.log",
+        localrule: True
+        conda:
+            ENV
+        params:
+            reference=REFERENCE,
+        shell:
+            "cp {input.measured:q} {params.reference:q} 2> {log:q}"

@@ -1,0 +1,103 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The study's settings. config/README.md describes them.
+type: object
+$ref: faces.schema.yaml
+unevaluatedProperties: false
+properties:
+  scale: {enum: [quick, medium, paper]}
+  name: {type: [string, integer, "null"], pattern: '^\w[\w.-]*$'}
+  device: {enum: [cpu, cuda]}
+  tables: {type: [string, "null"]}
+  defaults: {$ref: "#/$defs/run"}
+  experiment1:
+    type: object
+    additionalProperties: false
+    properties:
+      settings: {$ref: "#/$defs/run"}
+      low_k: {$ref: "#/$defs/run"}
+      high_k: {$ref: "#/$defs/run"}
+      larger: {$ref: "#/$defs/run"}
+      larger_runs:
+        type: array
+        items: {type: string}
+        uniqueItems: true
+        allOf: [{contains: {const: C}}, {contains: {const: G}}]
+      runs: {$ref: "#/$defs/runs"}
+  experiment2: {$ref: "#/$defs/experiment"}
+  experiment3: {$ref: "#/$defs/experiment"}
+  evaluation:
+    type: object
+    additionalProperties: false
+    properties:
+      percentages:
+        type: array
+        minItems: 3
+        items: {type: number, exclusiveMinimum: 0, maximum: 100}
+      atoms_shown: {$ref: "#/$defs/count"}
+      pca_faces: {$ref: "#/$defs/count"}
+  beyond:
+    type: object
+    additionalProperties: false
+    properties:
+      learners: {$ref: "#/$defs/runs"}
+      settings: {$ref: "#/$defs/run"}
+      vary:
+        type: object
+        additionalProperties: false
+        properties:
+          clearing: {type: array, items: {enum: [keep, random, worst, post]}}
+          atom_nonzeros: {type: array, items: {$ref: "#/$defs/count"}}
+          n_components: {type: array, items: {$ref: "#/$defs/count"}}
+          n_nonzero_coefs: {type: array, items: {$ref: "#/$defs/count"}}
+          min_uses: {type: array, items: {type: integer, minimum: 0}}
+          max_similarity: {type: array, items: {$ref: "#/$defs/share"}}
+  slides: {$ref: slides.schema.yaml}
+
+$defs:
+  count: {type: integer, minimum: 1}
+  share: {type: number, exclusiveMinimum: 0, maximum: 1}
+  experiment:
+    type: object
+    additionalProperties: false
+    properties:
+      settings: {$ref: "#/$defs/run"}
+      runs: {$ref: "#/$defs/runs"}
+  runs:
+    type: object
+    propertyNames: {type: string, pattern: '^[A-Za-z][A-Za-z0-9_]*$'}
+    additionalProperties: {$ref: "#/$defs/run"}
+  run:
+    type: object
+    additionalProperties: false
+    properties:
+      train: {$ref: "#/$defs/count"}
+      train_at_most: {type: boolean}
+      test: {$ref: "#/$defs/count"}
+      mirror: {type: boolean}
+      seed: {type: integer, minimum: 0}
+      seeds: {$ref: "#/$defs/count"}
+      serial: {type: boolean}
+      time_of: {type: string}
+      min_atom_share: {$ref: "#/$defs/share"}
+      # The rest go to OSDL as they are. A part is a name, or package.module:Name.
+      pursuit: {type: string, pattern: '^(omp|ormp|sp|\w[\w.]*:\w+)$'}
+      test_pursuit: {enum: [omp, ormp, sp]}
+      update: {type: string, pattern: '^(published|adaptive|\w[\w.]*:\w+)$'}
+      thresholding: {type: string, pattern: '^(atomwise|global|\w[\w.]*:\w+)$'}
+      clearing: {type: string, pattern: '^(worst|random|post|keep|auto|\w[\w.]*:\w+)$'}
+      n_components: {$ref: "#/$defs/count"}
+      atom_nonzeros: {$ref: "#/$defs/count"}
+      n_nonzero_coefs: {$ref: "#/$defs/count"}
+      batch_size: {$ref: "#/$defs/count"}
+      n_sweeps: {type: number, exclusiveMinimum: 0}
+      clearings_per_sweep: {$ref: "#/$defs/count"}
+      clearing_subset: {type: [integer, "null"], minimum: 1}
+      min_uses: {type: integer, minimum: 0}
+      max_similarity: {$ref: "#/$defs/share"}
+      sp_max_iter: {$ref: "#/$defs/count"}
+      sp_cg_iter: {$ref: "#/$defs/count"}
+      tests_per_sweep: {$ref: "#/$defs/count"}
+      wavelet: {type: string, pattern: '^\w[\w.]*$'}
+      data_range: {type: number, exclusiveMinimum: 0}
+      use_gram: {type: [boolean, "null"]}
+      max_time: {type: [number, "null"], exclusiveMinimum: 0}

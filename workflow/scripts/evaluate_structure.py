@@ -1,0 +1,12 @@
+from trainlets.study.evaluation import atom_structure, load_trained
+from trainlets.study.logs import log_to
+from trainlets.study.plan import Run
+from trainlets.study.published import beside_published
+from trainlets.study.tables import write_table
+
+log_to(snakemake.log[0])
+runs = [Run(**run) for run in snakemake.params.runs]
+tables = atom_structure(list(load_trained(runs, snakemake.input.models)))
+tables["published"] = beside_published(tables["similarity"])
+for name, table in tables.items():
+    write_table(table, snakemake.output[name])

@@ -1,0 +1,14 @@
+from trainlets.study.histories import error_curves, final_results, setting_effects, tested_steps
+from trainlets.study.logs import log_to
+from trainlets.study.plan import Run
+from trainlets.study.tables import read_tables, write_table
+
+log_to(snakemake.log[0])
+history = read_tables(snakemake.input)["histories"]
+results = final_results(history)
+write_table(results, snakemake.output.results)
+write_table(tested_steps(history), snakemake.output.tests)
+write_table(error_curves(history), snakemake.output.curves)
+if snakemake.output.get("effects"):
+    runs = [Run(**run) for run in snakemake.params.runs]
+    write_table(setting_effects(results, runs), snakemake.output.effects)

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+from trainlets.faces.splits import load_split
+from trainlets.study.data import training_faces, unseen_faces
+from trainlets.study.logs import log_to
+from trainlets.study.plan import Run
+from trainlets.study.tables import read_table, write_table
+from trainlets.study.training import train_run
+
+log_to(snakemake.log[0])
+run, split = Run(**snakemake.params.run), load_split(snakemake.input.split)
+history = train_run(
+    run,
+    training_faces(split, run),
+    unseen_faces(split, run, snakemake.input.cfd),
+    models=Path(snakemake.output.models),
+    checkpoints=Path(snakemake.params.checkpoints),
+    threads=snakemake.threads,
+    device=snakemake.params.device,
+    pacer=read_table(snakemake.input.pacer[0]) if run.time_of else None,
+)
+write_table(history, snakemake.output.history)

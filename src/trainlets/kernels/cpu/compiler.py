@@ -14,6 +14,7 @@ OPTIONS: dict[str, Any] = {
     # Sums may be reordered, which vectorises them; infinities keep their meaning.
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
+TIGHT_OPTIONS = {**OPTIONS, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -34,3 +35,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call: no Python wrapper, so it compiles sooner."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+def tight(function: Callable[..., Any]) -> Any:
+    """Compile a helper that allocates nothing, and so can skip atomic reference counting."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **TIGHT_OPTIONS)(function)

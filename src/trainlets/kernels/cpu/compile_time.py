@@ -1,0 +1,33 @@
+"""A clock that stands still while Numba compiles or loads a kernel, in any thread."""
+
+import threading
+import time
+from typing import Any
+
+from numba.core import event
+
+
+class _Compilation(event.Listener):
+    def __init__(self) -> None:
+        self.seconds, self._depth, self._since = 0.0, 0, 0.0
+        self._lock = threading.Lock()
+
+    def on_start(self, _: Any) -> None:
+        with self._lock:
+            if self._depth == 0:
+                self._since = time.perf_counter()
+            self._depth += 1
+
+    def on_end(self, _: Any) -> None:
+        with self._lock:
+            if self._depth == 1:
+                self.seconds += time.perf_counter() - self._since
+            self._depth = max(0, self._depth - 1)
+
+
+_compilation = _Compilation()
+event.register("numba:compiler_lock", _compilation)
+
+
+def working_seconds() -> float:
+    return time.perf_counter() - _compilation.seconds

@@ -1,0 +1,218 @@
+"""The CPU as a device: each method spreads a kernel over the threads.
+
+Chunks never depend on the number of threads where that could change a sum's order, so results
+are the same on any number of cores.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from trainlets.kernels.cpu import gram, omp, rows, subspace, update
+from trainlets.kernels.cpu.simd import aligned_zeros, count_lanes
+from trainlets.kernels.cpu.sources import DenseAtoms, SparseAtoms, StoredGram
+from trainlets.kernels.cpu.threads import count_threads, parallel_for
+from trainlets.kernels.cpu.tiles import tiled_zeros
+from trainlets.kernels.layouts import (
+    Array,
+    Codes,
+    GreedyRule,
+    Limits,
+    Move,
+    Problem,
+    Rows,
+    Separable,
+)
+
+
+class CpuDevice:
+    """Implements `trainlets.kernels.device.Device` with Numba."""
+
+    xp: Any = np
+    block_elements = 2**22
+
+    def __init__(self, n_jobs: int | None = None) -> None:
+        self.threads = count_threads(n_jobs)
+
+    def upload(self, array: np.ndarray) -> Array:
+        # Read-only arrays are another type to Numba, and would compile every kernel again.
+        return np.require(array, requirements=["C", "W", "E"])
+
+    def download(self, array: Array) -> np.ndarray:
+        return array
+
+    def zeros(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        return aligned_zeros(shape, dtype)
+
+    def free_bytes(self) -> int:
+        free = psutil.virtual_memory().available
+        # A container's or a cluster job's limit is below what the machine has.
+        with suppress(OSError, ValueError):
+            group = Path("/proc/self/cgroup").read_text().rpartition("::/")[2].strip()
+            for folder in (Path(group), *Path(group).parents):
+                with suppress(OSError, ValueError):
+                    free = min(free, int(("/sys/fs/cgroup" / folder / "memory.max").read_text()))
+        return free
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        out = np.empty((len(a), b.shape[1]), a.dtype)
+        by_rows = len(a) >= b.shape[1]
+        length = max(out.shape)
+        chunk = max(64, length // 8, 2**22 * length // max(1, a.size * b.shape[1]))
+
+        def task(start: int, stop: int) -> None:
+            if by_rows:
+                np.matmul(a[start:stop], b, out=out[start:stop])
+            else:
+                np.matmul(a, b[:, start:stop], out=out[:, start:stop])
+
+        parallel_for(task, length, chunk, self.threads)
+        return out
+
+    def operator(self, separable: Separable) -> Separable:
+        return separable
+
+    def transform(self, operator: Separable, flat: Array) -> Array:
+        height, width = len(operator.left.indptr) - 1, len(operator.right.indptr) - 1
+        out = np.empty((len(flat), height * width), flat.dtype)
+        size = height * max(width, operator.width)
+        self._spread(
+            lambda scratch, i, j: rows.transform_rows(out[i:j], operator, flat[i:j], scratch),
+            lambda: aligned_zeros((2, size), flat.dtype),
+            len(flat),
+            max(1, 2**17 // size),
+        )
+        return out
+
+    def scale(self, atoms: Rows, factors: Array) -> Rows:
+        return atoms._replace(values=atoms.values * np.repeat(factors, np.diff(atoms.indptr)))
+
+    def norms(self, atoms: Rows, basis_gram: Separable) -> Array:
+        out = np.empty(len(atoms.indptr) - 1, atoms.values.dtype)
+        parallel_for(
+            lambda i, j: gram.atom_norms(out, atoms, basis_gram, i, j), len(out), 128, self.threads
+        )
+        return out
+
+    def gram(self, atoms: Rows, basis_gram: Separable, chosen: np.ndarray | None = None) -> Array:
+        n_atoms, dtype = len(atoms.indptr) - 1, atoms.values.dtype
+        slots = np.arange(n_atoms if chosen is None else len(chosen), dtype=np.int32)
+        which = slots if chosen is None else chosen.astype(np.int32)
+        out = np.empty((len(slots), n_atoms), dtype)
+
+        def task(scratch: Array, i: int, j: int) -> None:
+            first_atom = i if chosen is None else 0
+            gram.gram_rows(out, slots[i:j], which[i:j], first_atom, atoms, basis_gram, scratch)
+            if chosen is None:
+                gram.mirror_upper(out, i, j)
+
+        source = SparseAtoms(atoms, basis_gram)
+        self._spread(task, lambda: source.scratch(1), len(slots), count_lanes(dtype))
+        return out
+
+    def correlate(self, atoms: Rows, flat: Array) -> Array:
+        out = np.empty((len(flat), len(atoms.indptr) - 1), flat.dtype)
+        slots, lanes = np.arange(len(flat), dtype=np.int32), count_lanes(flat.dtype)
+        length = max(flat.shape[1], out.shape[1])
+        self._spread(
+            lambda scratch, i, j: gram.correlate_rows(out, slots[i:j], atoms, flat, scratch),
+            lambda: aligned_zeros((2, length * lanes), flat.dtype),
+            len(flat),
+            lanes,
+        )
+        return out
+
+    def combine(self, atoms: Rows, weights: Array, n_columns: int) -> Array:
+        out = np.empty((len(weights), n_columns), weights.dtype)
+        parallel_for(
+            lambda i, j: rows.combine_rows(out[i:j], atoms, weights[i:j]),
+            len(out),
+            max(1, 2**18 // n_columns),
+            self.threads,
+        )
+        return out
+
+    def densify(self, codes: Codes, n_atoms: int) -> Array:
+        out = np.zeros((len(codes.values), n_atoms), codes.values.dtype)
+        signals, slots = np.nonzero(codes.values)
+        out[signals, codes.indices[signals, slots]] = codes.values[signals, slots]
+        return out
+
+    def update(self, atoms: Rows, memory: Array, move: Move, counts: np.ndarray) -> Rows:
+        indptr = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+        out = Rows(indptr, np.zeros(indptr[-1], np.int32), np.zeros(indptr[-1], memory.dtype))
+        parallel_for(
+            lambda i, j: update.update_atoms(out, atoms, memory, move, i, j),
+            len(counts),
+            max(16, 2**20 // memory.shape[1]),
+            self.threads,
+        )
+        return out
+
+    def gram_source(self, matrix: Array) -> StoredGram:
+        return StoredGram(matrix)
+
+    def dense_source(self, atoms: Array) -> DenseAtoms:
+        features = tiled_zeros(atoms.shape[1], len(atoms), atoms.dtype)
+        width = features.shape[2]
+        for tile, start in enumerate(range(0, len(atoms), width)):
+            part = atoms[start : start + width]
+            features[tile, :, : len(part)] = part.T
+        return DenseAtoms(atoms, features)
+
+    def sparse_source(self, atoms: Rows, basis_gram: Separable) -> SparseAtoms:
+        return SparseAtoms(atoms, basis_gram)
+
+    def omp(self, problem: Problem, rule: GreedyRule) -> list[Codes]:
+        problem, depth = _with_masks(problem), int(rule.counts[-1])
+        n_signals, n_atoms = problem.correlations.shape
+        supports = np.zeros((n_signals, depth), np.int32)
+        values = np.zeros((len(rule.counts), n_signals, depth), problem.correlations.dtype)
+        self._spread(
+            lambda work, i, j: omp.omp(supports, values, problem, rule, *work, i, j),
+            lambda: omp.allocate(problem, depth),
+            n_signals,
+            max(1, 2**23 // (n_atoms * depth * (depth + 8))),
+        )
+        return [Codes(supports[:, :c], v[:, :c]) for c, v in zip(rule.counts, values, strict=True)]
+
+    def subspace_pursuit(self, problem: Problem, count: int, max_iter: int, cg_iter: int) -> Codes:
+        problem, dtype = _with_masks(problem), problem.correlations.dtype
+        n_signals, n_atoms = problem.correlations.shape
+        codes = Codes(np.zeros((n_signals, count), np.int32), np.zeros((n_signals, count), dtype))
+        settings = (max_iter, cg_iter, Limits.of(dtype))
+        self._spread(
+            lambda work, i, j: subspace.subspace_pursuit(*codes, problem, *settings, *work, i, j),
+            lambda: subspace.allocate(problem, count),
+            n_signals,
+            max(1, 2**17 // (n_atoms * count)),
+        )
+        return codes
+
+    def _spread(
+        self,
+        task: Callable[[Any, int, int], None],
+        allocate: Callable[[], Any],
+        total: int,
+        chunk: int,
+    ) -> None:
+        """Run `task(workspace, start, stop)` in parallel, with one workspace for each thread."""
+        workspaces: dict[int, Any] = {}
+
+        def run(start: int, stop: int) -> None:
+            thread = threading.get_ident()
+            if thread not in workspaces:
+                workspaces[thread] = allocate()
+            task(workspaces[thread], start, stop)
+
+        parallel_for(run, total, chunk, self.threads)
+
+
+def _with_masks(problem: Problem) -> Problem:
+    """An empty mask stands for none, so that both cases share one compiled kernel."""
+    return problem if problem.masks is not None else problem._replace(masks=np.ones((1, 0), bool))

@@ -1,0 +1,127 @@
+"""Inner products of atoms D = AΦᵀ, straight from the sparse A and the separable ΦᵀΦ.
+
+A vector holds one entry of several atoms or signals, so that each non-zero of A, wherever it
+lies, is one whole vector operation.
+"""
+
+import numpy as np
+
+from trainlets.kernels.cpu.compiler import kernel, tight
+from trainlets.kernels.cpu.rows import add_sparse_row, dot_sparse_row, multiply_columns
+from trainlets.kernels.cpu.simd import lanes_of, load, peek, poke, splat, store
+from trainlets.kernels.layouts import Array, Rows, Separable
+
+
+@tight
+def gram_block(
+    out: Array,
+    slots: Array,
+    chosen: Array,
+    first_atom: int,
+    atoms: Rows,
+    basis_gram: Separable,
+    scratch: Array,
+) -> None:
+    """out[slots[i], first_atom:] ← Gram row chosen[i], for at most a vector's worth of rows."""
+    lanes = lanes_of(out)
+    spread, field = scratch[0], scratch[1]
+    stride = basis_gram.width * lanes
+    spread[: basis_gram.height * stride] = 0
+    for lane in range(len(chosen)):
+        _spread_along_rows(spread, lane, lanes, atoms, chosen[lane], basis_gram)
+    for start in range(0, stride, 4 * lanes):
+        stop = min(start + 4 * lanes, stride)
+        multiply_columns(field, basis_gram.left, spread, np.int64(0), stride, start, stop)
+    _correlate_lanes(out, slots, first_atom, atoms, field, spread)
+
+
+@kernel
+def gram_rows(
+    out: Array,
+    slots: Array,
+    chosen: Array,
+    first_atom: int,
+    atoms: Rows,
+    basis_gram: Separable,
+    scratch: Array,
+) -> None:
+    gram_block(out, slots, chosen, first_atom, atoms, basis_gram, scratch)
+
+
+@kernel
+def mirror_upper(gram: Array, start: int, stop: int) -> None:
+    """Copy rows start…stop of the upper triangle to the lower."""
+    size = len(gram)
+    for row in range(start + 1, size):
+        for column in range(start, min(stop, row)):
+            poke(gram, row * size + column, peek(gram, column * size + row))
+
+
+@kernel
+def correlate_rows(out: Array, slots: Array, atoms: Rows, rows: Array, scratch: Array) -> None:
+    """out[slots] ← rows[slots]·Aᵀ, for at most a vector's worth of rows."""
+    lanes, length = lanes_of(out), rows.shape[1]
+    field = scratch[1]
+    for band in range(0, length, 256):
+        for lane in range(len(slots)):
+            row_at = slots[lane] * length
+            for column in range(band, min(band + 256, length)):
+                poke(field, column * lanes + lane, peek(rows, row_at + column))
+    _correlate_lanes(out, slots, np.int64(0), atoms, field, scratch[0])
+
+
+@kernel
+def atom_norms(out: Array, atoms: Rows, basis_gram: Separable, start: int, stop: int) -> None:
+    width = basis_gram.width
+    spread = np.empty(basis_gram.height * width, out.dtype)
+    for atom in range(start, stop):
+        spread[:] = 0
+        _spread_along_rows(spread, np.int64(0), np.int64(1), atoms, atom, basis_gram)
+        energy = 0.0
+        for t in range(atoms.indptr[atom], atoms.indptr[atom + 1]):
+            row, column = _grid_position(atoms, t, width)
+            energy += atoms.values[t] * dot_sparse_row(spread, column, width, basis_gram.left, row)
+        out[atom] = np.sqrt(max(energy, 0.0))
+
+
+@tight
+def _grid_position(atoms: Rows, entry: int, width: int) -> tuple[int, int]:
+    index = peek(atoms.indices, entry)
+    row = np.int64(np.uint32(index) // np.uint32(width))
+    return row, index - row * width  # type: ignore[return-value]
+
+
+@tight
+def _spread_along_rows(
+    out: Array, lane: int, lanes: int, atoms: Rows, atom: int, basis_gram: Separable
+) -> None:
+    """Add the atom's grid of coefficients times the right factor of ΦᵀΦ to one lane of `out`."""
+    for t in range(atoms.indptr[atom], atoms.indptr[atom + 1]):
+        row, column = _grid_position(atoms, t, basis_gram.width)
+        row_at = row * basis_gram.width * lanes + lane
+        add_sparse_row(out, row_at, lanes, basis_gram.right, column, peek(atoms.values, t))
+
+
+@tight
+def _correlate_lanes(
+    out: Array, slots: Array, first_atom: int, atoms: Rows, field: Array, products: Array
+) -> None:
+    lanes, n_atoms = lanes_of(out), len(atoms.indptr) - 1
+    indices, values = atoms.indices, atoms.values
+    for atom in range(first_atom, n_atoms):
+        a = b = c = d = splat(out, 0)
+        t, last = peek(atoms.indptr, atom), peek(atoms.indptr, atom + 1)
+        while t + 4 <= last:
+            a += splat(out, peek(values, t)) * load(field, peek(indices, t) * lanes)
+            b += splat(out, peek(values, t + 1)) * load(field, peek(indices, t + 1) * lanes)
+            c += splat(out, peek(values, t + 2)) * load(field, peek(indices, t + 2) * lanes)
+            d += splat(out, peek(values, t + 3)) * load(field, peek(indices, t + 3) * lanes)
+            t += 4
+        for rest in range(t, last):
+            a += splat(out, peek(values, rest)) * load(field, peek(indices, rest) * lanes)
+        store(products, atom * lanes, a + b + c + d)
+    for band in range(first_atom, n_atoms, 256):
+        for lane in range(len(slots)):
+            row_at = slots[lane] * out.shape[1]
+            for atom in range(band, min(band + 256, n_atoms)):
+                poke(out, row_at + atom, peek(products, atom * lanes + lane))

@@ -1,0 +1,174 @@
+"""Guess OMP's next atoms, so that their rows come from one matrix product.
+
+A plain step rereads every earlier direction, and so runs at the speed of memory. Here the same
+pursuit is first run on a shortlist of the best-scoring atoms. The rows of the atoms that it picks
+are cleared of the earlier directions together, and wait in a pool. The real pursuit still
+chooses among all atoms, so a wrong guess costs time and never changes the code.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trainlets.kernels.cpu.compiler import tight
+from trainlets.kernels.cpu.frontier import (
+    SCORE,
+    Frontier,
+    add_direction,
+    best_atom,
+    read_column,
+)
+from trainlets.kernels.cpu.selection import select_largest
+from trainlets.kernels.cpu.simd import aligned_zeros, lanes_of, peek, poke
+from trainlets.kernels.cpu.sources import fetch_rows, gram_product
+from trainlets.kernels.cpu.tiles import GROUP, column_offset, subtract_product, subtract_rows
+from trainlets.kernels.layouts import Array
+
+
+class Plan(NamedTuple):
+    """From which step to look ahead, for how many new rows, on how many atoms."""
+
+    first_step: int
+    block: int
+    shortlist: int
+
+
+class Pool(NamedTuple):
+    plan: Plan
+    # A row per slot, and a last one to spill into.
+    rows: Array
+    # The atom in each slot, or -1; the directions that its row is cleared of; whether to keep it.
+    atoms: Array
+    cleared: Array
+    wanted: Array
+    trial: Frontier
+    shortlist: Array
+    sizes: Array
+    trial_row: Array
+    overlaps: Array
+    new_atoms: Array
+    new_slots: Array
+    new_overlaps: Array
+    one: Array
+
+    @classmethod
+    def allocate(cls, plan: Plan, depth: int, width: int, dtype: Any) -> "Pool":
+        trial = Frontier.allocate(depth, plan.shortlist, dtype)
+        return cls(
+            plan=plan,
+            rows=aligned_zeros((2 * plan.block + 1, width), dtype),
+            atoms=np.empty(2 * plan.block, np.int32),
+            cleared=np.empty(2 * plan.block, np.int64),
+            wanted=np.empty(2 * plan.block, np.bool_),
+            trial=trial,
+            shortlist=np.empty(width, np.int32),
+            sizes=np.empty(width, dtype),
+            trial_row=aligned_zeros(trial.state.shape[1], dtype),
+            overlaps=np.empty(depth, dtype),
+            new_atoms=np.empty(plan.block, np.int32),
+            new_slots=np.empty(plan.block, np.int32),
+            new_overlaps=np.zeros((-(-plan.block // GROUP), depth, GROUP), dtype),
+            one=np.ones(1, dtype),
+        )
+
+
+@tight
+def find_slot(pool: Pool, atom: int) -> int:
+    for slot in range(len(pool.atoms)):
+        if pool.atoms[slot] == atom:
+            return slot
+    return -1
+
+
+@tight
+def refill(
+    pool: Pool,
+    frontier: Frontier,
+    source: Any,
+    mask: Array,
+    scratch: Array,
+    atom: int,
+    step: int,
+    recursive: bool,
+) -> None:
+    """Pool the rows of `atom`, which is the best now, and of those likely to follow it."""
+    n_new = _guess(pool, frontier, source, mask, scratch, atom, step, recursive)
+    filled = 0
+    for slot in range(len(pool.atoms)):
+        if pool.wanted[slot]:
+            first = pool.cleared[slot]
+            read_column(pool.overlaps, frontier.directions, np.int64(pool.atoms[slot]), first, step)
+            subtract_rows(pool.rows[slot], frontier.directions, pool.overlaps, first, step)
+        elif filled < n_new:
+            pool.atoms[slot], pool.new_slots[filled] = pool.new_atoms[filled], slot
+            filled += 1
+        else:
+            pool.atoms[slot] = -1
+        pool.cleared[slot] = step
+    slots = pool.new_slots[:n_new]
+    fetch_rows(source, mask, scratch, pool.new_atoms[:n_new], pool.rows, slots)
+    subtract_product(pool.rows, slots, frontier.directions, pool.new_overlaps, step)
+
+
+@tight
+def _guess(
+    pool: Pool,
+    frontier: Frontier,
+    source: Any,
+    mask: Array,
+    scratch: Array,
+    atom: int,
+    step: int,
+    recursive: bool,
+) -> int:
+    """List the new atoms and their overlaps, mark the pooled ones to keep, and count the new."""
+    scores, trial = frontier.state[SCORE], pool.trial
+    size = select_largest(pool.shortlist, pool.sizes, scores, pool.plan.shortlist, scores[atom] / 8)
+    shortlist = pool.shortlist[:size]
+    _copy_columns(trial, frontier, shortlist, step)
+    pool.wanted[:] = False
+    n_new = n_kept = 0
+    for trial_step in range(step, trial.directions.shape[1]):
+        place = best_atom(trial.state, recursive)
+        if trial.state[SCORE, place] <= 0:
+            break
+        read_column(pool.overlaps, trial.directions, place, np.int64(0), trial_step)
+        slot = find_slot(pool, np.int64(shortlist[place]))
+        if slot >= 0:
+            pool.wanted[slot] = True
+            n_kept += 1
+        else:
+            pool.new_atoms[n_new] = shortlist[place]
+            for t in range(step):
+                pool.new_overlaps[n_new // GROUP, t, n_new % GROUP] = pool.overlaps[t]
+            n_new += 1
+        if max(n_new, n_kept) == pool.plan.block:
+            break
+        chosen = shortlist[place : place + 1]
+        gram_product(source, mask, scratch, chosen, pool.one, shortlist, pool.trial_row)
+        add_direction(trial, place, pool.trial_row, pool.overlaps, np.int64(0), trial_step)
+    return n_new
+
+
+@tight
+def _copy_columns(trial: Frontier, frontier: Frontier, shortlist: Array, depth: int) -> None:
+    width = 4 * lanes_of(trial.state)
+    trial.state[:] = 0
+    for place in range(len(shortlist)):
+        for quantity in range(SCORE):
+            trial.state[quantity, place] = frontier.state[quantity, shortlist[place]]
+    # The shortlist ascends, so the atoms of one tile are neighbours and share a pass over it.
+    first = 0
+    while first < len(shortlist):
+        tile, last = shortlist[first] // width, first + 1
+        while last < len(shortlist) and shortlist[last] // width == tile and last % width:
+            last += 1
+        at = (column_offset(frontier.directions, tile * width)) - tile * width
+        out_at = column_offset(trial.directions, first) - first
+        for _ in range(depth):
+            for place in range(first, last):
+                value = peek(frontier.directions, at + peek(shortlist, place))
+                poke(trial.directions, out_at + place, value)
+            at += width
+            out_at += width
+        first = last

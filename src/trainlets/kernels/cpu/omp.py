@@ -1,0 +1,173 @@
+"""Orthogonal matching pursuit, textbook or order-recursive, by Gram–Schmidt on inner products."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trainlets.kernels.cpu.compiler import kernel, tight
+from trainlets.kernels.cpu.frontier import (
+    CORRELATION,
+    FLOOR,
+    OUTSIDE,
+    SCORE,
+    WEIGHT,
+    Frontier,
+    add_direction,
+    best_atom,
+    read_column,
+)
+from trainlets.kernels.cpu.lookahead import Plan, Pool, find_slot, refill
+from trainlets.kernels.cpu.simd import aligned_zeros, count_lanes, peek, poke
+from trainlets.kernels.cpu.sources import DenseAtoms, StoredGram, fetch_rows
+from trainlets.kernels.layouts import Array, GreedyRule, Problem
+
+
+class Workspace(NamedTuple):
+    frontier: Frontier
+    # The Cholesky factor of the chosen atoms' Gram matrix, and the signal along each direction.
+    factor: Array
+    along: Array
+    row: Array
+    first_slot: Array
+    scratch: Array
+
+
+def plan_lookahead(source: Any, n_atoms: int, depth: int, dtype: Any) -> Plan | None:
+    """Look ahead once a plain step would read more than a few hundred kilobytes."""
+    small = 2**17 // n_atoms
+    if isinstance(source, StoredGram):
+        if depth <= small:
+            return None
+        return Plan(small // 3, 30, 384) if depth >= 300 else Plan(small // 3, 12, 128)
+    if isinstance(source, DenseAtoms):
+        return None if source.atoms.shape[1] <= 2 * small else Plan(0, 12, 64)
+    return Plan(0, count_lanes(dtype), 96)
+
+
+def allocate(problem: Problem, depth: int) -> tuple[Workspace, Pool | None]:
+    n_atoms, dtype = problem.correlations.shape[1], problem.correlations.dtype
+    frontier = Frontier.allocate(depth, n_atoms, dtype)
+    width = frontier.state.shape[1]
+    plan = plan_lookahead(problem.source, n_atoms, depth, dtype)
+    work = Workspace(
+        frontier=frontier,
+        factor=np.empty((depth, depth), dtype),
+        along=np.empty(depth, dtype),
+        row=aligned_zeros((1, width), dtype),
+        first_slot=np.zeros(1, np.int32),
+        scratch=problem.source.scratch(plan.block if plan else 1),
+    )
+    return work, Pool.allocate(plan, depth, width, dtype) if plan else None
+
+
+@kernel
+def omp(
+    supports: Array,
+    values: Array,
+    problem: Problem,
+    rule: GreedyRule,
+    work: Workspace,
+    pool: Pool | None,
+    start: int,
+    stop: int,
+) -> None:
+    """Code some signals into `supports` (signal, step) and `values` (count, signal, step)."""
+    _code_signals(supports, values, problem, rule, work, pool, start, stop)
+
+
+@tight
+def _code_signals(
+    supports: Array,
+    values: Array,
+    problem: Any,
+    rule: GreedyRule,
+    work: Workspace,
+    pool: Pool | None,
+    start: int,
+    stop: int,
+) -> None:
+    frontier, state, n_atoms = work.frontier, work.frontier.state, len(rule.weights)
+    width = state.shape[1]
+    for signal in range(start, stop):
+        diagonal = problem.diagonals[min(signal, len(problem.diagonals) - 1)]
+        mask = problem.masks[min(signal, len(problem.masks) - 1)]
+        if signal == start or len(problem.diagonals) > 1:
+            _set_norms(state, diagonal, rule)
+        for atom in range(n_atoms):
+            poke(
+                state,
+                CORRELATION * width + atom,
+                peek(problem.correlations, signal * n_atoms + atom),
+            )
+        for atom in range(n_atoms):
+            poke(state, OUTSIDE * width + atom, peek(diagonal, atom))
+        if pool is not None:
+            pool.atoms[:] = -1
+
+        support, energy, step = supports[signal], 1.0, np.int64(0)
+        while step < len(support) and energy > rule.min_energies[signal]:
+            atom = best_atom(state, rule.recursive)
+            if state[SCORE, atom] <= rule.min_scores[signal]:
+                break
+            if state[CORRELATION, atom] ** 2 <= rule.limits.noise * diagonal[atom]:
+                break
+            support[step] = atom
+            row, cleared = work.row[0], np.int64(0)
+            slot = -1
+            if pool is not None and step >= pool.plan.first_step:
+                if find_slot(pool, atom) < 0:
+                    refill(
+                        pool,
+                        frontier,
+                        problem.source,
+                        mask,
+                        work.scratch,
+                        atom,
+                        step,
+                        rule.recursive,
+                    )
+                slot = find_slot(pool, atom)
+                if slot >= 0:
+                    row, cleared, pool.atoms[slot] = pool.rows[slot], pool.cleared[slot], -1
+            if slot < 0:
+                chosen = support[step : step + 1]
+                fetch_rows(problem.source, mask, work.scratch, chosen, work.row, work.first_slot)
+            overlaps = work.factor[step]
+            read_column(overlaps, frontier.directions, atom, np.int64(0), step)
+            overlaps[step], work.along[step] = add_direction(
+                frontier, atom, row, overlaps, cleared, step
+            )
+            energy -= np.float64(work.along[step]) ** 2
+            step += 1
+
+        for level in range(len(rule.counts)):
+            size, x = min(step, rule.counts[level]), values[level, signal]
+            # Any prefix of the support is a valid code, so back away from an unstable one.
+            while _solve(x, work, size, support, diagonal) > rule.limits.cancellation:
+                x[:size] = 0
+                size -= 1 + size // 16
+
+
+@tight
+def _set_norms(state: Array, diagonal: Array, rule: GreedyRule) -> None:
+    width, independence = state.shape[1], state.dtype.type(rule.limits.independence)
+    tiny = np.finfo(state.dtype).tiny
+    for atom in range(len(diagonal)):
+        poke(state, FLOOR * width + atom, max(independence * peek(diagonal, atom), tiny))
+    for atom in range(len(diagonal)):
+        norm = state.dtype.type(1) if rule.recursive else max(peek(diagonal, atom), tiny)
+        poke(state, WEIGHT * width + atom, peek(rule.weights, atom) / norm)
+
+
+@tight
+def _solve(x: Array, work: Workspace, size: int, support: Array, diagonal: Array) -> float:
+    """Back-substitute for the first `size` atoms; return the energy of their separate parts."""
+    depth, energy = len(work.factor), 0.0
+    for t in range(size):
+        x[t] = work.along[t]
+    for t in range(size - 1, -1, -1):
+        value = x[t] = x[t] / work.factor[t, t]
+        energy += value * value * diagonal[support[t]]
+        for s in range(t):
+            poke(x, s, peek(x, s) - value * peek(work.factor, t * depth + s))
+    return energy

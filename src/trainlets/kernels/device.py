@@ -1,0 +1,85 @@
+"""What a device must supply. Nothing above this layer knows which device it runs on."""
+
+from importlib import import_module
+from typing import Any, Protocol
+
+import numpy as np
+
+from trainlets.kernels.cpu.device import CpuDevice
+from trainlets.kernels.layouts import Array, Codes, GreedyRule, Move, Problem, Rows, Separable
+
+
+class Device(Protocol):
+    """Kernels on the device's own arrays. Arguments typed `np.ndarray` stay on the host."""
+
+    # NumPy or PyTorch, for the elementwise arithmetic that both spell alike.
+    xp: Any
+    # How many elements a temporary array may have.
+    block_elements: int
+
+    def upload(self, array: np.ndarray) -> Array:
+        """A contiguous array on the device, which may share memory with `array`."""
+
+    def download(self, array: Array) -> np.ndarray: ...
+
+    def zeros(self, shape: tuple[int, ...], dtype: Any) -> Array: ...
+
+    def free_bytes(self) -> int: ...
+
+    def matmul(self, a: Array, b: Array) -> Array: ...
+
+    def operator(self, separable: Separable) -> Any:
+        """Bring a separable map from the host into the form that the kernels below take."""
+
+    def transform(self, operator: Any, flat: Array) -> Array:
+        """Apply a separable map to each row."""
+
+    def scale(self, atoms: Rows, factors: Array) -> Rows:
+        """Multiply each row by its factor."""
+
+    def norms(self, atoms: Rows, basis_gram: Any) -> Array:
+        """‖Φa‖ for each row a."""
+
+    def gram(self, atoms: Rows, basis_gram: Any, chosen: np.ndarray | None = None) -> Array:
+        """AΦᵀΦAᵀ, or its `chosen` rows."""
+
+    def correlate(self, atoms: Rows, flat: Array) -> Array:
+        """flat·Aᵀ."""
+
+    def combine(self, atoms: Rows, weights: Array, n_columns: int) -> Array:
+        """weights·A, for dense weights that are mostly zero."""
+
+    def densify(self, codes: Codes, n_atoms: int) -> Array: ...
+
+    def update(self, atoms: Rows, memory: Array, move: Move, counts: np.ndarray) -> Rows:
+        """Apply `move`, changing `memory` in place. Row j of the result has `counts[j]` entries.
+
+        A moved atom keeps its largest magnitudes; any other is copied. Both are padded with zeros.
+        """
+
+    def gram_source(self, matrix: Array) -> Any:
+        """A `Problem.source` that looks inner products up."""
+
+    def dense_source(self, atoms: Array) -> Any:
+        """A `Problem.source` that computes them from dense atoms; the only one for masks."""
+
+    def sparse_source(self, atoms: Rows, basis_gram: Any) -> Any:
+        """A `Problem.source` that computes them from A and ΦᵀΦ."""
+
+    def omp(self, problem: Problem, rule: GreedyRule) -> list[Codes]:
+        """Codes for each of `rule.counts`."""
+
+    def subspace_pursuit(
+        self, problem: Problem, count: int, max_iter: int, cg_iter: int
+    ) -> Codes: ...
+
+
+def get_device(device: "str | Device", n_jobs: int | None = None) -> Device:
+    if not isinstance(device, str):
+        return device
+    if device == "cpu":
+        return CpuDevice(n_jobs)
+    if device.partition(":")[0] == "cuda":
+        # By name, so that the CPU needs no PyTorch, and GPU edits do not rerun CPU jobs.
+        return import_module("trainlets.kernels.gpu").open_gpu(device)
+    raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")

@@ -1,0 +1,206 @@
+"""`sparse_encode`: from users' arrays to a pursuit and back, a block of signals at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from trainlets.dictionary.resident import Resident, ResidentDense, reciprocal, unit_rows
+from trainlets.dictionary.sparse import SparseDictionary
+from trainlets.kernels.device import Device, get_device
+from trainlets.kernels.layouts import Codes
+from trainlets.pursuit.methods import (
+    Goal,
+    MatchingPursuit,
+    Pursuit,
+    SubspacePursuit,
+    gram_pays,
+    pose,
+    visible_share,
+)
+from trainlets.validation import (
+    as_amounts,
+    as_array,
+    as_mask,
+    check_count,
+    check_rows,
+    working_dtype,
+)
+
+
+def sparse_encode(
+    signals: Any, dictionary: Any, n_nonzero_coefs: int | None = None, **options: Any
+) -> scipy.sparse.csr_array:
+    """Approximate each signal y by a few atoms: min ‖y − xD‖ with at most so many non-zeros in x.
+
+    Parameters
+    ----------
+    signals : array-like of shape (n_signals, n_features) or (n_signals, height, width)
+        Read a block at a time, so a memory map or a face store will do. Means are not removed.
+    dictionary : array of shape (n_components, n_features), or SparseDictionary
+        Atoms of any norm. Selection ignores the norms, and coefficients respect them.
+    n_nonzero_coefs : int, optional
+        An upper bound: pursuit also stops when no independent atom helps. By default a tenth of
+        the features or atoms, whichever are fewer; with `max_error`, no bound.
+    method : {"ormp", "omp", "sp"}
+        Order-recursive OMP (the default, and the lowest error), OMP, or Subspace Pursuit.
+    max_error : float or array of shape (n_signals,), optional
+        Stop once the residual's norm (not its square) is at most this. Not for "sp".
+    mask : bool array shaped like `signals` or like one signal, optional
+        True where a value is observed. Makes a SparseDictionary dense while coding.
+    use_gram : bool, optional
+        Whether to hold the n_components² Gram matrix; by default, if it pays and fits in memory.
+        A mask per signal never uses it.
+    ridge : float
+        Adds ridge·‖x‖² to the squared residual. Not for "sp".
+    weights : array of shape (n_components,), optional
+        Multiply each atom's score, its normalised correlation with the residual. Not for "sp".
+    min_score : float or array of shape (n_signals,)
+        Stop once no weighted score is above this. Not for "sp".
+    max_iter, cg_iter : int
+        Subspace Pursuit's caps on its rounds (100) and on conjugate gradient steps (30).
+    n_jobs : int, optional
+        Threads; by default every core that the process was given.
+    device : {"cpu", "cuda"}
+
+    Returns
+    -------
+    scipy.sparse.csr_array of shape (n_signals, n_components)
+        float64 if the signals are, and otherwise float32.
+    """
+    return sparse_encode_path(signals, dictionary, [n_nonzero_coefs], **options)[0]
+
+
+def sparse_encode_path(
+    signals: Any,
+    dictionary: Any,
+    counts: Sequence[int | None],
+    *,
+    method: str | Pursuit = "ormp",
+    max_error: Any = None,
+    mask: Any = None,
+    use_gram: bool | None = None,
+    ridge: float = 0.0,
+    weights: Any = None,
+    min_score: Any = 0.0,
+    max_iter: int = 100,
+    cg_iter: int = 30,
+    n_jobs: int | None = None,
+    device: str | Device = "cpu",
+) -> list[scipy.sparse.csr_array]:
+    """`sparse_encode` at each of several counts. One pass of OMP serves them all."""
+    signals = as_array(signals, "signals")
+    dtype = working_dtype(signals.dtype, "signals")
+    # A small residual is the difference of two large energies, which float32 cannot hold.
+    arithmetic = dtype if max_error is None else np.dtype(np.float64)
+    resident = _bring(dictionary, get_device(device, n_jobs), arithmetic)
+    n_atoms, n_features = resident.shape
+    _check_shape(signals.shape, dictionary, n_features)
+    n_signals = signals.shape[0]
+
+    ridge = float(as_amounts(ridge, "ridge", 1)[0])
+    min_scores = as_amounts(min_score, "min_score", n_signals)
+    max_errors = as_amounts(0 if max_error is None else max_error, "max_error", n_signals)
+    if method == "sp" and (
+        max_error is not None or weights is not None or ridge or min_scores.any()
+    ):
+        raise ValueError("max_error, ridge, weights and min_score need method 'omp' or 'ormp'")
+    if method in ("omp", "ormp"):
+        weights = None if weights is None else as_amounts(weights, "weights", n_atoms)
+        method = MatchingPursuit(method == "ormp", weights, None if dtype == arithmetic else dtype)
+    elif method == "sp":
+        method = SubspacePursuit(
+            check_count(max_iter, "max_iter", 0), check_count(cg_iter, "cg_iter")
+        )
+    elif not callable(method):
+        raise ValueError(f"method must be 'ormp', 'omp' or 'sp', not {method!r}")
+
+    most = n_atoms if ridge else min(n_atoms, n_features)
+    default = most if max_error is not None else max(1, most // 10)
+    counts = [
+        default if c is None else min(check_count(c, "n_nonzero_coefs"), most) for c in counts
+    ]
+    levels = sorted(set(counts))  # type: ignore[type-var]
+    masks = None if mask is None else as_mask(mask, tuple(signals.shape))
+    shared = masks is not None and len(masks) == 1
+    if masks is not None and shared:
+        resident = _restrict(resident, masks[0])
+    if use_gram is None:
+        use_gram = gram_pays(
+            resident.device, n_atoms, arithmetic, n_signals * max(levels, default=0)
+        )  # type: ignore[operator]
+
+    found: dict[Any, list[scipy.sparse.csr_array]] = {count: [] for count in levels}
+    upload, download = resident.device.upload, resident.device.download
+    shrink = reciprocal(np, download(resident.norms))
+    size = max(32, resident.device.block_elements // max(n_atoms, n_features))
+    for start in range(0, n_signals if levels else 0, size):
+        block = slice(start, min(start + size, n_signals))
+        rows = np.asarray(signals[block]).reshape(-1, n_features)
+        if masks is not None:
+            rows = rows[:, masks[0]] if shared else np.where(masks[block], rows, 0)
+        unit, norms = unit_rows(rows, arithmetic, "signals")
+        own_masks = None if masks is None or shared else upload(masks[block])
+        problem = pose(resident, upload(unit), use_gram, own_masks, ridge)
+        inverse = reciprocal(np, norms)
+        goal = Goal(
+            levels,  # type: ignore[arg-type]
+            np.full(len(rows), -1.0)
+            if max_error is None
+            else _energy_goal(max_errors[block], norms, dtype),
+            (min_scores[block] * inverse) ** 2,
+        )
+        for count, codes in zip(levels, method(resident, problem, goal), strict=True):  # type: ignore[operator]
+            matrix = Codes(*map(download, codes)).to_scipy(n_atoms)
+            scales = np.repeat(norms, np.diff(matrix.indptr)) * shrink[matrix.indices]
+            matrix.data = (matrix.data * scales).astype(dtype)
+            found[count].append(matrix)
+    return [_stack(found[count], n_atoms, dtype) for count in counts]
+
+
+def _bring(dictionary: Any, device: Device, dtype: np.dtype) -> Resident:
+    if isinstance(dictionary, SparseDictionary):
+        return dictionary.on(device, dtype)
+    atoms = np.asarray(as_array(dictionary, "dictionary"))
+    if atoms.ndim != 2 or atoms.size == 0:
+        raise ValueError(
+            "dictionary must be a SparseDictionary or an array of shape (n_components, "
+            f"n_features), not a {type(dictionary).__name__} of shape {atoms.shape}"
+        )
+    working_dtype(atoms.dtype, "dictionary")
+    return ResidentDense.normalise(device, atoms, dtype)
+
+
+def _check_shape(shape: tuple[int, ...], dictionary: Any, n_features: int) -> None:
+    check_rows(tuple(shape), "signals", n_features)
+    if isinstance(dictionary, SparseDictionary) and len(shape) > 2:
+        expected = dictionary.basis.shape
+        if tuple(shape[1:]) != expected:
+            raise ValueError(f"signals are {tuple(shape[1:])}, but the atoms are {expected}")
+
+
+def _restrict(dictionary: Resident, observed: np.ndarray) -> ResidentDense:
+    """The dictionary on the features that every signal observes: a problem with no mask."""
+    device, dtype = dictionary.device, dictionary.dtype
+    visible = device.download(dictionary.dense.atoms).compress(observed, axis=1)
+    if not observed.any():
+        raise ValueError("mask observes nothing; True marks an observed value")
+    unit, norms = unit_rows(visible, dtype, "dictionary")
+    hidden = norms**2 <= visible_share(dtype)
+    unit[hidden], norms[hidden] = 0, 0
+    norms = dictionary.norms * device.upload(norms.astype(dtype))
+    return ResidentDense(device, device.upload(unit), norms, dtype)
+
+
+def _energy_goal(max_errors: np.ndarray, norms: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Aim just inside the bound, so that it still holds once the coefficients are rounded."""
+    share = np.minimum(max_errors * reciprocal(np, norms), 1)
+    inside = np.maximum(share - 2 * np.finfo(dtype).eps, share / 2) ** 2 - 1e-14
+    return np.where(norms <= max_errors, 1.0, inside)
+
+
+def _stack(blocks: list[Any], n_atoms: int, dtype: np.dtype) -> scipy.sparse.csr_array:
+    if len(blocks) == 1:
+        return blocks[0]
+    return scipy.sparse.vstack([scipy.sparse.csr_array((0, n_atoms), dtype=dtype), *blocks], "csr")

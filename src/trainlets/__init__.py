@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "KSVD": "learning.ksvd",
     "OSDL": "learning.osdl",
+    "RandomPatches": "restoration.patches",
     "SizeReducingKSVD": "learning.size_reducing",
     "SparseDictionary": "dictionary.sparse",
     "WaveletBasis": "dictionary.wavelets",
@@ -14,8 +15,10 @@ _HOMES = {
     "inpaint": "restoration.inpainting",
     "load": "storage",
     "load_faces": "faces.store",
+    "load_matlab": "matlab",
     "reconstruct": "restoration.reconstruction",
     "save": "storage",
+    "save_matlab": "matlab",
     "sparse_encode": "pursuit.encode",
     "sparse_encode_path": "pursuit.encode",
 }

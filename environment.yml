@@ -1,0 +1,15 @@
+name: trainlets
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  # MediaPipe links to these.
+  - libegl
+  - libgl
+  - libgles
+  - libglib
+  - pip:
+      - --constraint constraints.txt
+      - --editable .[workflow]

@@ -1,0 +1,7 @@
+"""The default step rule."""
+
+from trainlets.learning.steps import PublishedStep
+
+
+class AdaptiveStep(PublishedStep):
+    pass

@@ -1,0 +1,77 @@
+"""Training data as the learner sees it: flat, centred, and on the scale of 8-bit pixels."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trainlets.kernels.layouts import Array
+
+PIXEL_RANGE = 255.0
+
+
+class Signals(NamedTuple):
+    """Centred rows, zero where `masks` hides them, and the means that were removed."""
+
+    rows: Array
+    masks: Array | None
+    means: Array
+
+
+class Examples:
+    """Rows of an array, a memory map or a face store, read on demand."""
+
+    def __init__(self, data: Any, masks: np.ndarray | None, dtype: Any, scale: float = 1.0) -> None:
+        self.data, self.masks, self.dtype, self.scale = data, masks, np.dtype(dtype), scale
+
+    def __len__(self) -> int:
+        return int(self.data.shape[0])
+
+    def read(self, indices: np.ndarray) -> Signals:
+        rows, masks = self._raw(indices)
+        seen = rows.shape[1] if masks is None else np.maximum(masks.sum(axis=1), 1)
+        with np.errstate(invalid="ignore"):
+            means = (rows.sum(axis=1, dtype=np.float64) / seen).astype(self.dtype)
+        if not np.isfinite(means).all():
+            culprit = indices[np.argmin(np.isfinite(means))]
+            raise ValueError(
+                f"example {culprit} holds NaN or infinity; mark missing values with a mask"
+            )
+        rows = np.subtract(rows, means[:, None], dtype=self.dtype, order="C")
+        if masks is not None:
+            rows *= masks
+        if self.scale != 1:
+            rows *= self.dtype.type(self.scale)
+        return Signals(rows, masks, means)
+
+    def blocks(self, elements: int = 2**22) -> Iterator[np.ndarray]:
+        size = max(1, elements // int(np.prod(self.data.shape[1:])))
+        for start in range(0, len(self), size):
+            yield np.arange(start, min(start + size, len(self)))
+
+    def value_range(self) -> float:
+        """The spread of the values in up to 512 evenly spaced examples, or 1 if there is none."""
+        indices = np.unique(np.linspace(0, len(self) - 1, 512).astype(int))
+        rows, masks = self._raw(indices)
+        values = rows if masks is None else rows[masks]
+        spread = float(values.max()) - float(values.min()) if values.size else 0.0
+        return spread if 0 < spread < np.inf else 1.0
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr((tuple(self.data.shape), str(self.data.dtype))).encode())
+        if hasattr(self.data, "fingerprint"):
+            digest.update(self.data.fingerprint.encode())
+        else:
+            for indices in self.blocks():
+                digest.update(np.ascontiguousarray(self.data[indices]))
+        if self.masks is not None:
+            digest.update(np.ascontiguousarray(self.masks))
+        return digest.hexdigest()
+
+    def _raw(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        rows = np.asarray(self.data[indices]).reshape(len(indices), -1)
+        if self.masks is None:
+            return rows, None
+        masks = self.masks[np.minimum(indices, len(self.masks) - 1)]
+        return np.where(masks, rows, 0), masks

@@ -1,0 +1,116 @@
+"""The one OSDL loop: code a batch, move the atoms, threshold, and now and then clear."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from trainlets.kernels.cpu.compile_time import working_seconds
+from trainlets.kernels.cpu.threads import serial_blas
+from trainlets.learning.clearing import Clearing
+from trainlets.learning.examples import Signals
+from trainlets.learning.schedule import Schedule
+from trainlets.learning.steps import StepRule
+from trainlets.learning.thresholding import Thresholding
+from trainlets.learning.training import Training, energies
+
+HISTORY_COLUMNS = ("step", "sweep", "examples", "seconds", "train_rmse", "test_rmse", "replaced")
+History = dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class Parts:
+    step_rule: StepRule
+    thresholding: Thresholding
+    clearing: Clearing | None
+
+
+def take_step(training: Training, parts: Parts, signals: Signals) -> float:
+    """Learn from one batch. Returns its RMSE before the move, in the data's units."""
+    device = training.device
+    batch = training.code(signals)
+    training.set_atoms(parts.thresholding(training, parts.step_rule.move(training, batch)))
+    training.uses += device.download((batch.codes != 0).sum(0))
+    training.steps_done += 1
+    seen = (
+        np.prod(signals.rows.shape) if signals.masks is None else max(int(signals.masks.sum()), 1)
+    )
+    return (float(energies(device, batch.residuals).sum()) / seen) ** 0.5 / training.examples.scale
+
+
+def run(
+    training: Training,
+    parts: Parts,
+    schedule: Schedule,
+    history: History,
+    *,
+    first_step: int = 0,
+    open_ended: bool = False,
+    max_time: float | None = None,
+    test: Callable[[], float] | None = None,
+    save: Callable[[], None] | None = None,
+    verbose: bool | None = None,
+) -> None:
+    """Train from the schedule's `first_step` to its end, adding a row to `history` per step.
+
+    The clock leaves out `test`, `save` and compilation (§3.4). A clearing that is due waits for
+    the next step, so a run never ends on one. An `open_ended` run is one of many, as under
+    `partial_fit`.
+    """
+
+    def latest(column: str) -> float:
+        return history[column][-1] if history[column] else 0
+
+    def read(step: int) -> Signals:
+        return training.examples.read(schedule.batch(step))
+
+    def progress(steps: int) -> float:
+        return max(steps / schedule.n_steps, latest("seconds") / max_time if max_time else 0)
+
+    started = working_seconds()
+    if not history["step"]:
+        training.set_atoms(training.basis.upload(parts.step_rule.start(training)))
+    if progress(first_step) >= 1:
+        return
+    disable = None if verbose is None else not verbose
+    bar = tqdm(
+        total=schedule.n_steps, initial=first_step, unit="batch", desc="OSDL", disable=disable
+    )
+    with bar, serial_blas(), ThreadPoolExecutor(1) as reader:
+        upcoming = reader.submit(read, first_step)
+        for step in range(first_step, schedule.n_steps):
+            signals = training.upload(upcoming.result())
+            if step + 1 < schedule.n_steps:
+                upcoming = reader.submit(read, step + 1)
+            training.progress = None if open_ended else progress(step)
+            clears = parts.clearing is not None and schedule.clears_after(step)
+            replaced = parts.clearing(training, signals) if parts.clearing and clears else 0
+            if step % schedule.steps_per_sweep == 0:
+                training.uses[:] = 0
+            error = take_step(training, parts, signals)
+
+            row = (
+                training.steps_done,
+                round(latest("sweep") * schedule.steps_per_sweep + 1, 6) / schedule.steps_per_sweep,
+                latest("examples") + len(signals.rows),
+                latest("seconds") + working_seconds() - started,
+                error,
+                np.nan,
+                replaced,
+            )
+            for column, value in zip(HISTORY_COLUMNS, row, strict=True):
+                history[column].append(value)
+            finished = progress(step + 1) >= 1
+            if test and (finished or schedule.tests_after(step + 1)):
+                history["test_rmse"][-1] = test()
+            if save:
+                save()
+            if max_time:
+                bar.total = max(step + 1, round((step + 1) / progress(step + 1)))
+            bar.set_postfix_str(f"RMSE {error:.4g}", refresh=False)
+            bar.update()
+            if finished:
+                break
+            started = working_seconds()

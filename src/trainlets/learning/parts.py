@@ -1,0 +1,54 @@
+"""From a setting (a name, an import path or an object) to a part of the OSDL loop."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from trainlets.learning.adaptive import AdaptiveStep
+from trainlets.learning.clearing import PostClearing, RandomClearing, WorstExampleClearing
+from trainlets.learning.steps import PublishedStep
+from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding
+from trainlets.pursuit.methods import MatchingPursuit, SubspacePursuit
+
+_BUILT_IN: dict[str, dict[str, Callable[..., Any]]] = {
+    "pursuit": {
+        "ormp": partial(MatchingPursuit, True),
+        "omp": partial(MatchingPursuit, False),
+        "sp": SubspacePursuit,
+    },
+    "update": {"adaptive": AdaptiveStep, "published": PublishedStep},
+    "thresholding": {"atomwise": AtomwiseThresholding, "global": GlobalThresholding},
+    "clearing": {
+        "worst": WorstExampleClearing,
+        "post": PostClearing,
+        "random": RandomClearing,
+        "keep": lambda: None,
+    },
+}
+
+
+def make_part(role: str, setting: Any, **offered: Any) -> Any:
+    """A class is built with those of the `offered` settings that its constructor names."""
+    if isinstance(setting, str) and ":" in setting:
+        if not getattr(setting, "trusted", True):
+            raise ValueError(
+                f"this model was saved with the custom {role} {setting!r}, which a file may not "
+                f"import; pass it again with set_params({role}=...)"
+            )
+        try:
+            setting = pkgutil.resolve_name(setting)
+        except (ImportError, AttributeError) as error:
+            raise ValueError(f"{role} {setting!r} cannot be imported: {error}") from error
+    if isinstance(setting, str) and setting in _BUILT_IN[role]:
+        factory = _BUILT_IN[role][setting]
+    elif inspect.isclass(setting):
+        factory = setting
+    elif hasattr(setting, "move" if role == "update" else "__call__"):
+        return setting
+    else:
+        names = ", ".join(map(repr, _BUILT_IN[role]))
+        raise ValueError(f"{role} must be {names}, an object or 'module:Name', not {setting!r}")
+    wanted = inspect.signature(factory).parameters
+    return factory(**{name: value for name, value in offered.items() if name in wanted})

@@ -1,0 +1,74 @@
+"""Hard thresholding: which entries of A survive a move."""
+
+from typing import Protocol
+
+import numpy as np
+import scipy.sparse
+
+from trainlets.kernels.layouts import Move, Rows
+from trainlets.learning.training import Training
+
+
+class Thresholding(Protocol):
+    def __call__(self, training: Training, move: Move) -> Rows: ...
+
+
+class AtomwiseThresholding:
+    """Each atom keeps its k largest entries."""
+
+    def __call__(self, training: Training, move: Move) -> Rows:
+        counts = np.full(training.n_atoms, training.atom_nonzeros)
+        return training.device.update(training.atoms, training.memory, move, counts)
+
+
+class GlobalThresholding:
+    """A keeps its m·k largest entries, once each atom has its `minimum` largest (§3.2).
+
+    The dense A + U is never sorted. Each atom offers a few more entries than it has, and is asked
+    for more only if all of them were taken.
+    """
+
+    def __init__(self, minimum: int = 1) -> None:
+        self.minimum = minimum
+
+    def __call__(self, training: Training, move: Move) -> Rows:
+        device, length = training.device, training.basis.wavelets.n_wavelets
+        moved = device.download(move.moved)
+        held = np.diff(device.download(training.atoms.indptr))
+        asked = np.where(
+            moved, np.minimum(np.maximum(held, self.minimum) * 5 // 4 + 8, length), held
+        )
+        offers = self._ask(training, move, asked)
+        while True:
+            taken = self._take(offers, training.n_atoms * training.atom_nonzeros)
+            wanting = moved & (np.diff(taken.indptr) == asked) & (asked < length)
+            if not wanting.any():
+                return training.basis.upload(taken)
+            asked = np.where(wanting, np.minimum(4 * asked, length), asked)
+            # The momentum has been updated once already.
+            again = Move(
+                device.xp.ones_like(move.decay), 0 * move.weights, move.rows, device.upload(wanting)
+            )
+            offers.data[np.repeat(wanting, np.diff(offers.indptr))] = 0
+            offers = offers + self._ask(training, again, asked * wanting)
+
+    def _ask(self, training: Training, move: Move, counts: np.ndarray) -> scipy.sparse.csr_array:
+        offers = training.device.update(training.atoms, training.memory, move, counts)
+        return training.basis.download(offers)
+
+    def _take(self, offers: scipy.sparse.csr_array, budget: int) -> scipy.sparse.csr_array:
+        if offers.nnz <= budget:
+            return offers
+        counts, sizes = np.diff(offers.indptr), abs(offers.data)
+        # A positive float's bits sort as it does, so one integer sort orders every atom's entries.
+        owners = np.repeat(np.arange(len(counts), dtype=np.uint64), counts)
+        keys = owners << np.uint64(32) | sizes.astype(np.float32).view(np.uint32)
+        last_reserved = np.minimum(
+            offers.indptr[1:] - np.minimum(counts, self.minimum), len(keys) - 1
+        )
+        if self.minimum:
+            sizes[keys >= np.repeat(np.sort(keys)[last_reserved], counts)] = np.inf
+        taken = offers.copy()
+        taken.data[np.argpartition(sizes, offers.nnz - budget)[: offers.nnz - budget]] = 0
+        taken.eliminate_zeros()
+        return taken

@@ -1,0 +1,116 @@
+"""The state of an OSDL run, and what its parts may do with it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from trainlets.dictionary.resident import ResidentBasis, ResidentSparse, reciprocal
+from trainlets.kernels.device import Device
+from trainlets.kernels.layouts import Array, Rows
+from trainlets.learning.examples import Examples, Signals
+from trainlets.pursuit.methods import Goal, Pursuit, pose
+
+
+class Batch(NamedTuple):
+    """Coded signals, on the device. `codes` is dense, and for atoms of unit norm."""
+
+    signals: Array
+    masks: Array | None
+    codes: Array
+    residuals: Array
+
+
+@dataclass
+class Training:
+    basis: ResidentBasis
+    n_atoms: int
+    atom_nonzeros: int
+    n_nonzero_coefs: int
+    pursuit: Pursuit
+    use_gram: bool
+    seed: int
+    examples: Examples
+    # The matrix A, a row per atom, at whatever norms the step rule leaves them.
+    atoms: Rows = field(init=False)
+    # A dense row per atom: the step rule's momentum.
+    memory: Array = field(init=False)
+    # Signals that used each atom since the sweep began.
+    uses: np.ndarray = field(init=False)
+    # Whatever else parts must remember. Checkpoints keep it.
+    notes: dict[str, Array] = field(default_factory=dict)
+    steps_done: int = 0
+    # The share of the run that is over, by steps or by time; None under `partial_fit`.
+    progress: float | None = None
+    _dictionary: ResidentSparse | None = None
+
+    def __post_init__(self) -> None:
+        shape = (self.n_atoms, self.basis.wavelets.n_wavelets)
+        self.memory = self.device.zeros(shape, self.basis.dtype)
+        self.uses = np.zeros(self.n_atoms, np.int64)
+
+    @property
+    def device(self) -> Device:
+        return self.basis.device
+
+    @property
+    def dictionary(self) -> ResidentSparse:
+        """The copy of the atoms that is normalised for coding."""
+        if self._dictionary is None:
+            self._dictionary = ResidentSparse(self.basis, self.atoms)
+        return self._dictionary
+
+    def set_atoms(self, atoms: Rows) -> None:
+        self.atoms, self._dictionary = atoms, None
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        """Randomness that depends only on the seed and the step, so a resumed run draws the same."""
+        return np.random.default_rng([self.seed, self.steps_done, *purpose.encode()])
+
+    def upload(self, signals: Signals) -> Signals:
+        masks = None if signals.masks is None else self.device.upload(signals.masks)
+        return Signals(self.device.upload(signals.rows), masks, signals.means)
+
+    def code(
+        self, signals: Signals, pursuit: Pursuit | None = None, count: int | None = None
+    ) -> Batch:
+        count = min(count or self.n_nonzero_coefs, self.n_atoms)
+        codes = encode(self.dictionary, signals, pursuit or self.pursuit, count, self.use_gram)
+        residuals = signals.rows - self.dictionary.synthesize(codes)
+        if signals.masks is not None:
+            residuals *= signals.masks
+        return Batch(signals.rows, signals.masks, codes, residuals)
+
+    def similarities(self, chosen: np.ndarray) -> np.ndarray:
+        """|Inner products| of the chosen atoms with all, and zero for an atom with itself."""
+        if self.use_gram:
+            rows = self.dictionary.gram[self.device.upload(chosen)]
+        else:
+            rows = self.dictionary.gram_rows(chosen)
+        rows = abs(self.device.download(rows))
+        rows[np.arange(len(chosen)), chosen] = 0
+        return rows
+
+    def replace(self, chosen: np.ndarray, coefficients: scipy.sparse.csr_array) -> None:
+        """Give the chosen atoms new rows of A, and no momentum."""
+        order = np.arange(self.n_atoms)
+        order[chosen] = self.n_atoms + np.arange(len(chosen))
+        both = scipy.sparse.vstack([self.basis.download(self.atoms), coefficients], format="csr")
+        self.set_atoms(self.basis.upload(both[order]))
+        self.memory[self.device.upload(chosen)] = 0
+
+
+def energies(device: Device, rows: Array) -> Array:
+    return device.xp.einsum("ij,ij->i", rows, rows)
+
+
+def encode(
+    dictionary: ResidentSparse, signals: Signals, pursuit: Pursuit, count: int, use_gram: bool
+) -> Array:
+    """Dense codes of signals that are already on the device."""
+    device, n_signals = dictionary.device, len(signals.rows)
+    norms = device.xp.sqrt(energies(device, signals.rows))[:, None]
+    problem = pose(dictionary, signals.rows * reciprocal(device.xp, norms), use_gram, signals.masks)
+    goal = Goal([count], np.full(n_signals, -1.0), np.zeros(n_signals))
+    return device.densify(pursuit(dictionary, problem, goal)[0], dictionary.shape[0]) * norms

@@ -4,7 +4,9 @@ from trainlets.faces.planning import crop_options, plan_stores
 
 PLANS = plan_stores(config)
 MODEL_FILES = config["faces"]["models"] or (
-    expand("data/models/{model}", model=MODELS) if config["faces"]["detector"] == "mediapipe" else []
+    expand("data/models/{model}", model=MODELS)
+    if config["faces"]["detector"] == "mediapipe"
+    else []
 )
 
 STORE = f"data/stores/{NAME}.faces.store"

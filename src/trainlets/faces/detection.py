@@ -13,15 +13,16 @@ from PIL import Image
 from trainlets.faces.framing import Frame, cut_out
 from trainlets.faces.settings import CropSettings
 
-# Faces down to these shares of a view's side are found in gray, and in colour.
-_SMALLEST_IN_GRAY, _SMALLEST_IN_COLOUR = 1 / 8, 1 / 14
+# One pass finds a face that spans this share of the view: either model in gray, and the
+# full-range one in colour.
+_REACH_IN_GRAY, _REACH_IN_COLOUR = 1 / 5, 1 / 12
 _SEARCH_SIDE, _CLOSE_SIDE = 192, 128  # The models' input sizes. MediaPipe shrinks with aliasing.
 _SURE = 0.7
 _HAAR_SIDE = 1600
 
 
 class MediaPipeDetector:
-    """Searches with the full-range model, and checks with the short-range one."""
+    """The full-range model searches, and the short-range one places the key points."""
 
     def __init__(self, settings: CropSettings) -> None:
         self._settings = settings
@@ -33,24 +34,22 @@ class MediaPipeDetector:
 
         Key points always come from the gray one if they can, so colour does not move a crop.
         """
-        longer = max(photo.size)
-        small = longer * _SMALLEST_IN_GRAY <= self._settings.min_size
-        if small and longer <= 2 * _SEARCH_SIDE:
-            found = run_model(self._search, np.asarray(gray))
-            settled = [face for face in found if face.score >= _SURE]
-        else:
-            views = _views(photo.size, self._settings.min_size)
+        longer, min_size = max(photo.size), self._settings.min_size
+        faces: list[Frame] = []
+        if longer * _REACH_IN_GRAY <= min_size and longer <= 3 * _CLOSE_SIDE:
+            # In a small photo the faster model sees every face that is large enough.
+            for face in run_model(self._close, np.asarray(gray)):
+                faces += [face] if face.score >= _SURE else self._look_closely(gray, face)
+        if not faces:
+            views = _views(photo, min_size)
             found = [f for view in views for f in _look(self._search, photo, view, _SEARCH_SIDE)]
-            settled = []
-        for face in _distinct(found):
-            if not any(map(face.is_same_face, settled)):
-                settled += self._look_closely(gray, face)
-        if not settled:
+            faces = [f for face in _distinct(found) for f in self._look_closely(gray, face)]
+        if not faces:
             # A face that fills the photo is found only with a margin around it.
             whole = Frame(complex(*photo.size) / 2, 1.3 * longer)
             for face in _look(self._close, gray, whole, _CLOSE_SIDE):
-                settled += self._look_closely(gray, face) or [face]
-        return _distinct(settled)
+                faces += self._look_closely(gray, face) or [face]
+        return _distinct(faces)
 
     def close(self) -> None:
         self._search.close()
@@ -134,16 +133,17 @@ def _look(model: Any, photo: Image.Image, view: Frame, side: int) -> list[Frame]
     return [face.moved(view.size / side, view.corner) for face in run_model(model, pixels)]
 
 
-def _views(size: tuple[int, int], min_size: int) -> Iterator[Frame]:
+def _views(photo: Image.Image, min_size: int) -> Iterator[Frame]:
     """The whole photo, then overlapping tiles while smaller faces are still wanted."""
-    for tiles in (1, 2, 4):
+    size, reach = photo.size, _REACH_IN_GRAY if photo.mode == "L" else _REACH_IN_COLOUR
+    for tiles in (1, 2, 4, 8):
         step = max(size) / tiles
         side = step if tiles == 1 else 1.25 * step
         across, down = (math.ceil(length / step - 1e-9) for length in size)
         for row, column in itertools.product(range(down), range(across)):
             centre = complex((column + 0.5) * size[0] / across, (row + 0.5) * size[1] / down)
             yield Frame(centre, side)
-        if side * _SMALLEST_IN_COLOUR <= min_size:
+        if side * reach <= min_size:
             return
 
 

@@ -16,9 +16,9 @@ _FREQUENCY = np.add.outer(np.arange(1, 17), np.arange(1, 17)).astype(np.float32)
 def hash_photo(gray: Image.Image) -> bytes:
     """256 bits: which of the low frequencies are strong. Mirroring changes only their signs."""
     # Averaging by whole factors is several times faster than by any other.
-    near = gray.reduce((max(1, gray.width // 256), max(1, gray.height // 256)))
+    near = gray.reduce((max(1, gray.width // 128), max(1, gray.height // 128)))
     small = cv2.resize(
-        cv2.resize(np.asarray(near), (256, 256)), (64, 64), interpolation=cv2.INTER_AREA
+        cv2.resize(np.asarray(near), (128, 128)), (64, 64), interpolation=cv2.INTER_AREA
     )
     strength = (np.abs(cv2.dct(small.astype(np.float32))[:16, :16]) * _FREQUENCY).ravel()
     return np.packbits(strength > np.partition(strength, 128)[128]).tobytes()
@@ -55,4 +55,4 @@ def _look_alike(one: np.ndarray, other: np.ndarray) -> bool:
     # Sliding the middle of one over the other forgives the detector's jitter.
     one, other = (cv2.resize(face, (32, 32), interpolation=cv2.INTER_AREA) for face in (one, other))
     middles = (other[4:-4, 4:-4], other[4:-4, -5:3:-1])
-    return any(cv2.matchTemplate(one, m, cv2.TM_CCOEFF_NORMED).max() > 0.8 for m in middles)
+    return any(cv2.matchTemplate(one, m, cv2.TM_CCOEFF_NORMED).max() > 0.9 for m in middles)

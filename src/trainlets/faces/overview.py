@@ -78,7 +78,7 @@ def write_samples(folder: Path, account: Account, faces: Faces) -> None:
     for original, box, record in zip(originals, boxes, records, strict=True):
         photo = _preview(record)
         x, y = ((PREVIEW_SIDE - length) // 2 for length in photo.size)
-        original[y : y + photo.height, x : x + photo.width] = photo
+        original[y : y + photo.height, x : x + photo.width] = np.asarray(photo)
         left, top, size = next(found[1:4] for found in record["boxes"] if found[0] == "kept")
         box[:] = np.array([left, top, size, size]) * photo.width / record["width"] + [x, y, 0, 0]
     crops = faces[[record["row"] for record in records]]

@@ -27,7 +27,7 @@ class CropSettings:
 
     detector: str = "mediapipe"
     models: tuple[str, ...] = ()
-    min_size: int = 40
+    min_size: int = 64
     min_confidence: float = 0.5
     level_eyes: bool = False
     max_photos: int | None = None

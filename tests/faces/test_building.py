@@ -1,0 +1,180 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import time
+
+import numpy as np
+import psutil
+import pytest
+from faces.miniatures import difference, encode, jpeg, manifest, orl_files, portrait, write
+from filelock import FileLock
+from PIL import Image
+
+from trainlets.cli import main
+from trainlets.faces import build, shards
+from trainlets.faces.build import build_store
+from trainlets.faces.settings import CropSettings
+from trainlets.faces.store import load_faces
+
+
+def contents(store):
+    files = (file for file in store.rglob("[!.]*") if file.is_file())
+    return {file.relative_to(store): file.read_bytes() for file in files}
+
+
+@pytest.fixture
+def small_shards(monkeypatch):
+    for module in (shards, build):
+        monkeypatch.setattr(module, "SHARD_FILES", 8)
+
+
+def test_the_manifest_traces_each_face_to_its_photo_and_box(people, store):
+    faces = load_faces(store)
+    for row in manifest(store):
+        left, top, size = (float(row[key]) for key in ("left", "top", "size"))
+        box = (left, top, left + size, top + size)
+        expected = Image.open(people / row["photo"]).resize((128, 128), box=box)
+        assert difference(faces[int(row["face"])], expected) < 1.5
+        assert row["photo"].startswith(row["person"] + "/")
+    assert len(faces) == 40
+
+
+def test_samples_pair_each_original_with_its_crop(store):
+    samples = np.load(store / "samples.npz")
+    assert len(samples["crops"]) == 20
+    for photo, (x, y, w, h), crop in zip(
+        samples["originals"], samples["boxes"], samples["crops"], strict=True
+    ):
+        cut = Image.fromarray(photo).convert("L").resize((128, 128), box=(x, y, x + w, y + h))
+        assert difference(cut, crop) < 5
+
+
+def test_a_killed_run_on_two_cores_resumes_to_the_store_of_one_core(tmp_path, small_shards):
+    photos = write(tmp_path / "photos.tar.gz", dict(list(orl_files().items())[:160]))
+    out = tmp_path / "killed"
+    # The run stalls in its third shard, so the kill always finds it unfinished.
+    script = f"""
+import time
+from trainlets.faces import build, shards
+shards.SHARD_FILES = 8
+write = build.write_shard
+build.write_shard = lambda *given: time.sleep(600) if given[1] == 2 else write(*given)
+build.build_store([{str(photos)!r}], {str(out)!r}, workers=2)
+"""
+    with subprocess.Popen([sys.executable, "-c", script]) as run:
+        while shards.count_shards(out) < 2 and run.poll() is None:
+            time.sleep(0.05)
+        workers = psutil.Process(run.pid).children()
+        run.kill()
+    deadline = time.monotonic() + 60
+    while any(w.is_running() and w.status() != "zombie" for w in workers):
+        assert time.monotonic() < deadline, "workers outlived their parent"
+        time.sleep(0.05)
+    with pytest.raises(ValueError, match="unfinished"):
+        load_faces(out)
+    written = (out / "shards/000001.npy").stat().st_mtime_ns
+    build_store([photos], out, workers=2)
+    assert (out / "shards/000001.npy").stat().st_mtime_ns == written
+    assert contents(out) == contents(build_store([photos], tmp_path / "whole").path)
+
+
+@pytest.mark.parametrize("writes", [2, 5, 6, 11, 13, 16])
+def test_a_run_resumes_after_a_full_disk(tmp_path, monkeypatch, small_shards, writes):
+    files = {f"s{person}/1.jpg": jpeg(person) for person in range(1, 31)}
+    parts = list(files.items())
+    photos = [write(tmp_path / "a.zip", dict(parts[:11])), write(tmp_path / "b", dict(parts[11:]))]
+    settings = CropSettings(max_photos=27)
+    room = iter(range(writes - 2))
+
+    def fsync(descriptor):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(os, "fsync", fsync)
+        build_store(photos, tmp_path / "full", settings)
+    with pytest.raises(ValueError, match=r"unfinished|not a face store"):
+        load_faces(tmp_path / "full")
+    assert len(build_store(photos, tmp_path / "full", settings)) == 27
+    whole = build_store(photos, tmp_path / "whole", settings)
+    assert contents(tmp_path / "full") == contents(whole.path)
+
+
+def test_a_store_is_reused_but_replaced_only_on_request(tmp_path):
+    photos, out = write(tmp_path / "photos", {"a.jpg": jpeg(1)}), tmp_path / "store"
+    build_store([photos], out)
+    before, written = contents(out), (out / "store.json").stat().st_mtime_ns
+    build_store([photos], out)
+    assert (out / "store.json").stat().st_mtime_ns == written
+    with pytest.raises(FileExistsError, match="other min_size"):
+        build_store([photos], out, CropSettings(min_size=30))
+    write(photos, {"b.jpg": jpeg(2)})
+    with pytest.raises(FileExistsError, match="other inputs"):
+        build_store([photos], out)
+    assert contents(out) == before
+    assert len(build_store([photos], out, overwrite=True)) == 2
+
+
+def test_other_folders_are_never_written_to(tmp_path, people):
+    mine = write(tmp_path / "mine", {"notes.txt": b"precious"})
+    with pytest.raises(FileExistsError, match="not a face store"):
+        build_store([people], mine, overwrite=True)
+    with pytest.raises(ValueError, match="outside"):
+        build_store([mine], mine / "store")
+    assert list(mine.iterdir()) == [mine / "notes.txt"]
+
+
+def test_two_runs_do_not_write_one_store(tmp_path, people):
+    with FileLock(tmp_path / ".lock"), pytest.raises(OSError, match="another process"):
+        build_store([people], tmp_path)
+
+
+@pytest.mark.parametrize("name", ["a.tar", "a.tar.gz", "a.zip"])
+@pytest.mark.parametrize("share", [0, 0.5, 0.999])
+def test_a_truncated_archive_is_named(tmp_path, name, share):
+    archive = write(tmp_path / name, {f"{person}.jpg": jpeg(person) for person in (1, 2, 3)})
+    whole = archive.read_bytes()
+    # A plain tar ends in padding, which nobody misses.
+    length = len(whole.rstrip(b"\0")) if name == "a.tar" else len(whole)
+    archive.write_bytes(whole[: int(length * share)])
+    with pytest.raises(ValueError, match=f"{name} is truncated"):
+        build_store([tmp_path / name], tmp_path / "store")
+
+
+@pytest.mark.parametrize("damage", ["cut", "garbled"])
+def test_a_tar_that_breaks_between_two_files_is_not_taken_for_whole(tmp_path, damage):
+    archive = write(tmp_path / "a.tar", {f"{person}.jpg": jpeg(person) for person in (1, 2, 3)})
+    with tarfile.open(archive) as opened:
+        at = opened.getmembers()[1].offset
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[:at] + (b"" if damage == "cut" else b"x" * 512 + whole[at + 512 :]))
+    with pytest.raises(ValueError, match=r"a\.tar is truncated or damaged"):
+        build_store([archive], tmp_path / "store")
+
+
+def test_no_face_at_all_is_an_error_and_other_settings_may_be_tried(tmp_path):
+    photos = write(tmp_path / "far.zip", {"a.jpg": encode(portrait(1).resize((100, 90)))})
+    with pytest.raises(ValueError, match=r"no face in .*far\.zip \(1 small face\)"):
+        build_store([photos], tmp_path / "store")
+    assert len(build_store([photos], tmp_path / "store", CropSettings(min_size=24))) == 1
+
+
+def test_a_missing_source_is_named_before_anything_is_written(tmp_path):
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        build_store([tmp_path / "nowhere"], tmp_path / "store")
+    assert not (tmp_path / "store").exists()
+
+
+def test_the_command_crops_a_folder_of_archives_and_a_lone_photo(tmp_path, capsys):
+    write(tmp_path / "in/a.zip", {"ann/1.jpg": jpeg(1)})
+    write(tmp_path / "in/deep/b.tar.gz", {"bo/1.jpg": jpeg(2), "bo/2.txt": b"x"})
+    (tmp_path / "c.jpg").write_bytes(jpeg(3))
+    out = tmp_path / "store"
+    main(["crop", str(tmp_path / "in"), str(tmp_path / "c.jpg"), "--out", str(out), "--cores", "1"])
+    printed = capsys.readouterr().out
+    assert "3 faces of 2 named people" in printed
+    assert "2 kept, 1 not a photo" in printed
+    assert json.loads((out / "store.json").read_text())["faces"] == len(load_faces(out)) == 3

@@ -1,0 +1,98 @@
+"""The `paper` scale's data rules, on miniatures of every layout."""
+
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from faces.miniatures import jpeg, manifest, name_table, write
+
+from trainlets.faces.splits import load_split
+from trainlets.faces.store import load_faces
+
+SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
+SPLIT, CFD = "results/paper/faces/split.npz", "data/stores/paper.cfd.store"
+
+
+@pytest.fixture
+def config(tmp_path, server):
+    wiki = {f"1{p}/10001{p}_1981-05-05_2009.jpg": p for p in (1, 2, 3)}
+    imdb = {f"0{p}/nm000000{p}_rm{p}{s}_1924-9-16_1991.jpg": (p, s) for p in (3, 4) for s in (2, 5)}
+    collections = {
+        "wiki": {name: (jpeg(p), f"Person {p}") for name, p in wiki.items()},
+        "imdb": {name: (jpeg(p, s), f"Person {p}") for name, (p, s) in imdb.items()},
+    }
+    collections["wiki"]["19/100019_1950-00-00_1999.jpg"] = (b"broken", "")
+    mirrors = {}
+    for name, photos in collections.items():
+        files = {f"{name}_crop/{path}": photo for path, (photo, _) in photos.items()}
+        names = {path: person for path, (_, person) in photos.items()}
+        files[f"{name}_crop/{name}.mat"] = name_table(name, names)
+        content = server.files[f"/{name}"] = write(tmp_path / f"{name}.tar", files).read_bytes()
+        mirrors[name] = {"url": f"{server.url}/{name}", "md5": hashlib.md5(content).hexdigest()}
+
+    megaface = tmp_path / "my {MegaFace} 'copy'"
+    for part in (0, 1):
+        folder = f"identities_{part}/100021856@N08_identity_{part}"
+        photos = {f"{folder}/94760{part}{shot}_1.jpg": jpeg(11 + part, shot) for shot in (1, 4)}
+        write(megaface / f"identities_{part}.tar.gz", photos)
+    distractor = "FlickrFinal2/100/100099@N04/555_0.jpg.jpg"
+    write(megaface / "MegaFace_dataset.tar.gz", {distractor: jpeg(13), f"{distractor}.json": b"{}"})
+    cfd = {
+        "CFD/AF-200/CFD-AF-200-228-N.jpg": jpeg(21),
+        "CFD/AF-200/Icon\r": b"",
+        "CFD-MR/CFD-MF-300-002-N.jpg": jpeg(22),
+        "CFD-INDIA/CFD-IF-601-519-N.jpg": jpeg(23),
+        ".DS_Store": b"x",
+    }
+    write(tmp_path / "cfd.zip", {f"CFD Version 3.0/Images/{k}": v for k, v in cfd.items()})
+    return {
+        "scale": "paper",
+        "megaface": str(megaface),
+        "cfd": str(tmp_path / "cfd.zip"),
+        "faces": {"mirrors": mirrors, "n_test": 3},
+    }
+
+
+def snakemake(folder, config, *arguments):
+    (folder / "config.json").write_text(json.dumps(config))
+    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", SNAKEFILE]
+    command += ["--directory", folder, "--cores", "1", "--configfile", folder / "config.json"]
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def test_all_layouts_become_a_split_and_too_few_faces_stop_the_study(tmp_path, server, config):
+    server.cuts = [1000]
+    done = snakemake(tmp_path, config, SPLIT, CFD)
+    assert done.returncode == 0, done.stdout
+    assert len(server.starts) == 3
+
+    split = load_split(tmp_path / SPLIT)
+    people = [row["person"] for row in manifest(split.faces.path) if row["face"]]
+    assert (len(people), people.count("Person 3"), people.count("")) == (12, 3, 1)
+    test, train = ({people[i] for i in side} for side in (split.test_indices, split.train_indices))
+    assert not test & train
+    summary = json.loads((tmp_path / "results/paper/faces/summary.json").read_text())
+    assert summary["counts"] == {"kept": 12, "side file": 2, "corrupt": 1, "not a photo": 1}
+    named = [row["person"] for row in manifest(load_faces(tmp_path / CFD).path) if row["face"]]
+    assert named == ["cfd:AF-200", "cfd:MF-300", "cfd:IF-601"]
+
+    done = snakemake(tmp_path, config, "results/paper/faces/enough.txt", CFD)
+    assert "rule crop_faces" not in done.stdout
+    assert done.returncode
+    assert f"35,000 training faces are needed, and the split by person has {split.n_train}." in (
+        done.stdout
+    )
+
+    write(Path(config["megaface"]), {"late/arrival.jpg": jpeg(30)})
+    assert "rule crop_faces" in snakemake(tmp_path, config, SPLIT, "--dry-run").stdout
+
+
+def test_a_wrong_checksum_stops_the_workflow(tmp_path, config):
+    config["faces"]["mirrors"]["wiki"]["md5"] = "f" * 32
+    done = snakemake(tmp_path, config, "data/downloads/wiki.tar")
+    assert done.returncode
+    assert f"but {'f' * 32} was expected" in done.stdout
+    assert not (tmp_path / "data/downloads/wiki.tar").exists()

@@ -94,4 +94,5 @@ class Checkpoint:
         columns = {f"history.{column}": np.array(values) for column, values in history.items()}
         write_archive(self.path, "checkpoint", VERSION, self.origin, snapshot(training) | columns)
         # A large run saves less often, to spend at most a twentieth of its time on it.
-        self._due = time.monotonic() + max(self.interval, 20 * (time.monotonic() - started))
+        if self.interval:
+            self._due = time.monotonic() + max(self.interval, 20 * (time.monotonic() - started))

@@ -1,0 +1,19 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded, and with no deadline, because a first call compiles.
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(params=["cpu"])
+def device(request):
+    """Every device that the oracle tests run on."""
+    return request.param

@@ -1,0 +1,58 @@
+"""Options that several commands take."""
+
+import argparse
+import math
+from pathlib import Path
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive whole number, not {text!r}")
+    return int(text)
+
+
+def amount(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a positive number, not {text!r}")
+    return float(text)
+
+
+def size(text: str) -> tuple[int, int]:
+    """Read "64" or "48x64" as height and width."""
+    height, cross, width = text.lower().partition("x")
+    return count(height), count(width if cross else height)
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="replace existing outputs (but never an input)"
+    )
+
+
+def add_hardware(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cores", type=count, metavar="N", help="threads (default: all cores)")
+    parser.add_argument("--device", default="cpu", help="cpu (default), or cuda with the gpu extra")
+
+
+def add_restoration(parser: argparse.ArgumentParser, overlap: str) -> None:
+    parser.add_argument("model", type=Path, help="a dictionary from `train` or `import`")
+    parser.add_argument(
+        "images", type=Path, help="an image, a folder of images, a .npy array or a face store"
+    )
+    parser.add_argument(
+        "--out", type=Path, help="the result: an image or .npy file, or a folder for a folder"
+    )
+    parser.add_argument(
+        "--compare",
+        type=Path,
+        metavar="PICTURE",
+        help="write a picture of before (left) and after (right), for the first 8 images",
+    )
+    parser.add_argument(
+        "--overlap",
+        type=count,
+        metavar="N",
+        help=f"windows over each pixel along each axis; time grows as N² (default: {overlap})",
+    )
+    add_hardware(parser)
+    add_force(parser)

@@ -1,0 +1,1 @@
+"""Putting a dictionary to work: reconstruction, inpainting and denoising."""

@@ -1,0 +1,58 @@
+"""Rebuilding images from a few atoms each."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trainlets.restoration.coder import Coder
+from trainlets.restoration.planes import Layout
+from trainlets.restoration.windows import Average, cover
+
+
+def reconstruct(
+    images: ArrayLike,
+    model: Any,
+    n_nonzero_coefs: int | None = None,
+    *,
+    overlap: int | None = None,
+    channel_axis: int | None = None,
+    n_jobs: int | None = None,
+    device: str = "cpu",
+    verbose: bool | None = None,
+) -> np.ndarray:
+    """Approximate images by their mean and a few atoms, chosen by order-recursive pursuit.
+
+    Parameters
+    ----------
+    images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
+        An image larger than the atoms is covered by overlapping windows, which are averaged.
+    model : OSDL, KSVD, SparseDictionary, or array of atoms (m, height, width)
+    n_nonzero_coefs : int, optional
+        Atoms for each window and channel. By default, as many as in training.
+    overlap : int, optional
+        Windows over each pixel along each axis; the time grows as its square. By default 1 for
+        images of the atoms' size, and 2 for larger ones.
+    channel_axis : int, optional
+        The axis of a colour image's channels, usually -1.
+    n_jobs, device
+        As in `sparse_encode`.
+    verbose : bool, optional
+        Show progress. By default, only on a terminal.
+
+    Returns
+    -------
+    ndarray of the images' shape
+        On their scale and not clipped: float64 for float64 images, otherwise float32.
+    """
+    coder = Coder(model, n_jobs, device)
+    images = np.asarray(images)
+    layout = Layout(images.shape, channel_axis)
+    planes = layout.split(images)
+    if overlap is None:
+        overlap = 1 if planes.shape[1:] == coder.shape else 2
+    nonzeros = coder.nonzeros if n_nonzero_coefs is None else n_nonzero_coefs
+    average = Average(planes)
+    for indices in cover(planes.shape, coder.shape, overlap, verbose):
+        average.add(indices, coder.approximate(planes.take(indices), nonzeros))
+    return layout.join(average.finish())

@@ -103,6 +103,13 @@ def test_settings_that_contradict_each_other_are_refused(changes, message):
         plan_runs(settings(changes=changes))
 
 
+def test_numbers_that_the_command_line_passes_as_text_are_read_as_numbers():
+    config = settings(changes="defaults: {n_sweeps: '0.4', mirror: 'false'}\nname: '7'")
+    check_config(config, SCHEMA)
+    assert (config["defaults"]["n_sweeps"], config["defaults"]["mirror"]) == (0.4, False)
+    assert config["name"] == "7"
+
+
 def test_only_the_shipped_quick_settings_count_as_stock():
     stock = ROOT / "config/quick.yaml"
     assert is_stock(settings(changes="name: mine"), stock)

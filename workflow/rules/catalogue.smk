@@ -49,6 +49,7 @@ BOTH_DICTIONARIES = {"OMP": "Trained with OMP", "SP": "Trained with SP"}
 SHOWN = config["evaluation"]["atoms_shown"]
 PARAMETERS = {
     "train": "Training faces",
+    "test": "Test faces",
     "n_components": "Atoms (m)",
     "atom_nonzeros": "Non-zeros per atom (k)",
     "n_nonzero_coefs": "Non-zeros per face (p)",

@@ -116,7 +116,7 @@ def _shade(axes: Axes, x: pd.Series, y: pd.Series, spread: pd.Series, colour: st
 
 def _leave_out_start(axes: Axes, curves: Sequence[pd.DataFrame]) -> None:
     # The first batches meet a random dictionary; their errors would flatten the rest.
-    settled = pd.concat(curve["train_rmse"][curve["sweep"] >= 0.5] for curve in curves)
+    settled = pd.concat(curve["train_rmse"][curve["sweep"] >= 0.8] for curve in curves)
     if settled.nunique() > 1:
         room = settled.max() - settled.min()
         axes.set_ylim(settled.min() - 0.05 * room, settled.max() + 0.25 * room)

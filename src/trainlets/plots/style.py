@@ -20,6 +20,8 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.1,
     "font.size": 9,
     "grid.color": "#E6E6E6",
     "image.cmap": "gray",

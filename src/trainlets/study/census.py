@@ -31,7 +31,7 @@ def parameter_table(runs: Sequence[Run], split: Split, cfd: str | None) -> pd.Da
             key: value.rpartition(":")[2] if isinstance(value, str) else value
             for key, value in run.settings.items()
         }
-        settings["use_gram"] = {True: "yes", False: "no", None: "if it fits"}[
+        settings["use_gram"] = {True: "yes", False: "no", None: "automatic"}[
             settings.get("use_gram")
         ]
         settings["clearing_subset"] = settings.get("clearing_subset") or settings["n_components"]
@@ -54,8 +54,8 @@ def describe_data(
         sizes = "m = {n_components:,}, k = {atom_nonzeros}, p = {n_nonzero_coefs}"
         stamps.setdefault(
             run.group,
-            f"{source}: {train:,} training faces{_aside(notes)}, {test:,} test faces {tested}"
-            f" · {sizes.format_map(run.settings)}",
+            f"{source} · {sizes.format_map(run.settings)}\n"
+            f"{train:,} training faces{_aside(notes)}, {test:,} test faces {tested}",
         )
     return {"version": 1, **summary, "stamps": stamps}
 

@@ -8,6 +8,7 @@ import pandas as pd
 from trainlets.study.plan import Run
 
 _RUN = ["group", "label"]
+_FEWEST_BATCHES = 8
 
 
 def final_results(history: pd.DataFrame) -> pd.DataFrame:
@@ -32,8 +33,8 @@ def tested_steps(history: pd.DataFrame) -> pd.DataFrame:
 def error_curves(history: pd.DataFrame) -> pd.DataFrame:
     """Return a row per run and step, averaged over seeds.
 
-    The training error is that of the batches of the last fifth of a sweep. `ends_sweep` marks
-    the steps that get a star.
+    The training error is that of the last fifth of a sweep, or of the last few batches if those
+    are more. `ends_sweep` marks the steps that get a star.
     """
     return pd.concat(_curve(steps) for _, steps in history.groupby(_RUN, sort=False))
 
@@ -66,7 +67,7 @@ def _curve(steps: pd.DataFrame) -> pd.DataFrame:
         steps = steps[steps["seed"] == steps["seed"].min()]
     by_step = steps.groupby([*_RUN, "threads", "device", "step"], sort=False)
     curve = by_step[["sweep", "examples", "seconds", "train_rmse", "test_rmse"]].mean()
-    window = max(1, round(len(curve) / curve["sweep"].max() / 5))
+    window = max(_FEWEST_BATCHES, round(len(curve) / curve["sweep"].max() / 5))
     whole = np.floor(curve["sweep"].to_numpy() + 1e-9)
     return curve.assign(
         train_rmse=curve["train_rmse"].rolling(window, min_periods=1).mean(),

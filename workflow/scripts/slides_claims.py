@@ -1,0 +1,7 @@
+from trainlets.study.logs import log_to
+from trainlets.study.slides_claims import CLAIMS
+from trainlets.study.tables import read_tables, write_table
+from trainlets.study.verdicts import judge_claims
+
+log_to(snakemake.log[0])
+write_table(judge_claims(CLAIMS, read_tables(snakemake.input)), snakemake.output.claims)

@@ -1,0 +1,7 @@
+from trainlets.study.logs import log_to
+from trainlets.study.slides_sizes import run_shrinking, run_subspace
+from trainlets.study.tables import write_table
+
+log_to(snakemake.log[0])
+write_table(run_shrinking(snakemake.params.runs, snakemake.threads), snakemake.output.shrinking)
+write_table(run_subspace(snakemake.params.runs, snakemake.threads), snakemake.output.subspace)

@@ -1,7 +1,7 @@
 """Speed, memory and yield of face preparation. docs/data.md holds the results.
 
 python -m benchmarks.cropping rate PHOTOS        # against the bare detector
-python -m benchmarks.cropping scaling ARCHIVE    # against ten copies of it
+python -m benchmarks.cropping scaling ARCHIVES   # against ten copies of them
 python -m benchmarks.cropping groups FOLDER      # with a boxes.csv: file, left, top, width, height
 python -m benchmarks.cropping levelling PHOTOS   # test error with plain and levelled crops
 python -m benchmarks.cropping reading STORE      # OSDL on its faces, repeated to a million (16 GB)
@@ -42,9 +42,9 @@ def rate(photos, scratch):
     entries = (entry for _, entry in read_entries(list_parts([photos])))
     usable = (e for e in entries if has_photo_suffix(e.name) and not isinstance(e.content, tuple))
     files = [entry.content for entry in itertools.islice(usable, 600)]
-    before = [_bare_rate(model, files) for model in fetch_models()]
+    before = _bare_rates(files)
     seconds, _, counts = _crop(photos, scratch / "store")
-    after = [_bare_rate(model, files) for model in fetch_models()]
+    after = _bare_rates(files)
     total = sum(counts.values())
     found = counts["kept"] + counts.get("duplicate", 0)
     print(f"{total} files in {seconds:.1f} s on {CORES} cores: {total / seconds:.0f}/s; {counts}")
@@ -54,11 +54,11 @@ def rate(photos, scratch):
         print(f"bare {name}, one core: {rates[0]:.0f} and {rates[1]:.0f}/s; ours is {share:.0%}")
 
 
-def scaling(archive, scratch):
+def scaling(archives, scratch):
     (scratch / "copies").mkdir()
     for copy in range(10):
-        (scratch / "copies" / f"{copy}-{archive.name}").symlink_to(archive.resolve())
-    runs = [_crop(archive, scratch / "once"), _crop(scratch / "copies", scratch / "tenfold")]
+        (scratch / "copies" / f"{copy}-{archives.name}").symlink_to(archives.resolve())
+    runs = [_crop(archives, scratch / "once"), _crop(scratch / "copies", scratch / "tenfold")]
     for seconds, memory, counts in runs:
         print(f"{sum(counts.values())} files: {seconds:.1f} s, {memory / 1e6:.0f} MB")
     print(f"time ×{runs[1][0] / runs[0][0]:.1f}, memory ×{runs[1][1] / runs[0][1]:.2f}")
@@ -73,16 +73,17 @@ def groups(folder, scratch):
 
 
 def levelling(photos, scratch):
+    errors = {}
     for level in (False, True):
         settings = CropSettings(level_eyes=level, max_photos=3000)
-        store = build_store([photos], scratch / str(level), settings, workers=CORES).path
-        errors = []
-        for seed in range(3):
-            split = make_split(store, 270, seed=seed)
-            model = tl.OSDL(400, 98, 40, n_sweeps=2, random_state=seed)
-            model.fit(split.train(2048), test=split.test())
-            errors.append(model.history_["test_rmse"][-1])
-        print(f"level_eyes={level}: {len(split.faces)} faces, test RMSE {np.round(errors, 2)}")
+        faces = build_store([photos], scratch / str(level), settings, workers=CORES)
+        errors[level] = np.array([_test_error(faces, seed) for seed in range(5)])
+        print(f"level_eyes={level}: {len(faces)} faces, test RMSE {errors[level].mean():.2f}")
+    change = errors[True] - errors[False]
+    tilt = np.std(
+        [float(row["angle"]) for row in _rows(faces.path / "manifest.csv") if row["face"]]
+    )
+    print(f"change by seed {change.round(2)}; the eye line's standard deviation is {tilt:.1f}°")
 
 
 def reading(store, scratch):
@@ -114,6 +115,13 @@ class _TimedFaces:
         return batch
 
 
+def _test_error(faces, seed):
+    split = make_split(faces.path, min(270, len(faces) // 12), seed=seed)
+    train = split.train(min(2048, 2 * split.n_train), mirror=split.n_train < 2048)
+    model = tl.OSDL(400, 98, 40, n_sweeps=2, update="published", pursuit="omp", random_state=seed)
+    return model.fit(train, test=split.test()).history_["test_rmse"][-1]
+
+
 def _repeat_to_a_million(store, folder):
     """Real copies, dropped from the page cache, so that every read goes to the disk."""
     header, sizes = read_header(store), []
@@ -129,6 +137,15 @@ def _repeat_to_a_million(store, folder):
     np.savez(folder / INDEX, rows=np.arange(10**6))
     write_json(folder / HEADER, header | {"shards": sizes})
     return folder
+
+
+def _bare_rates(files):
+    """Both models' rates, held to one core: MediaPipe starts threads of its own."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    rates = [_bare_rate(model, files) for model in fetch_models()]
+    os.sched_setaffinity(0, allowed)
+    return rates
 
 
 def _bare_rate(path, files):

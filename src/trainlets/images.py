@@ -16,11 +16,15 @@ _PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jfif", ".png", ".pgm", ".ppm", ".pnm", ".bmp", ".gif", ".tif", ".tiff"),
     *(".webp", ".jp2", ".avif", ".heic", ".heif"),
 }
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
 _SIDE_FOLDERS = {"__MACOSX", "@eaDir"}
 
 
 class UnreadableImage(ValueError):
-    """A file that gives no image. `reason` is "empty", "corrupt", "too large" or "not a photo"."""
+    """A file that gives no image.
+
+    `reason` is "empty", "corrupt", "too large", "unsupported" or "not a photo".
+    """
 
     def __init__(self, name: str, reason: str, detail: str) -> None:
         super().__init__(name, reason, detail)
@@ -50,7 +54,7 @@ def read_image(
     """
     name = "the image" if isinstance(source, bytes) else os.fspath(source)
     with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-        if not file.read(1):
+        if not (start := file.read(12)):
             raise UnreadableImage(name, "empty", "0 bytes")
         try:
             with warnings.catch_warnings():
@@ -63,6 +67,8 @@ def read_image(
                 ImageOps.exif_transpose(image, in_place=True)
                 return image if mode == "stored" else to_8_bits(image, mode)
         except UnidentifiedImageError:
+            if start[4:] in _HEIC_BRANDS:
+                raise UnreadableImage(name, "unsupported", "HEIC; export it as JPEG") from None
             raise UnreadableImage(name, "not a photo", "no known image format") from None
         except Image.DecompressionBombError:
             raise UnreadableImage(name, "too large", f"over {max_pixels:,} pixels") from None

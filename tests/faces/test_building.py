@@ -178,3 +178,10 @@ def test_the_command_crops_a_folder_of_archives_and_a_lone_photo(tmp_path, capsy
     assert "3 faces of 2 named people" in printed
     assert "2 kept, 1 not a photo" in printed
     assert json.loads((out / "store.json").read_text())["faces"] == len(load_faces(out)) == 3
+
+
+def test_the_summary_of_many_sources_is_short_and_all_that_is_printed(tmp_path, people, capfd):
+    photos = map(str, sorted(people.glob("s1[1-3]/*.jpg")))
+    main(["crop", *photos, "--out", str(tmp_path / "store"), "--cores", "1"])
+    printed, errors = capfd.readouterr()
+    assert (printed.splitlines()[1:-1], errors) == (["  all 15: 15 kept"], "")

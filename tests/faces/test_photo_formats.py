@@ -103,6 +103,7 @@ def test_the_manifest_accounts_for_every_file(tmp_path, container):
         "tiny.jpg": ("tiny", encode(portrait(5).resize((20, 18)))),
         "wall.jpg": ("no face", encode(Image.new("L", (200, 200), 90))),
         "huge.png": ("too large", huge_png_header()),
+        "phone.HEIC": ("unsupported", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"),
         "notes.txt": ("not a photo", b"hello"),
         "__MACOSX/._José.png": ("side file", jpeg(6)),
         ".DS_Store": ("side file", b"x"),

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +105,8 @@ def open_model(path: str, min_confidence: float) -> Any:
             BaseOptions(model_asset_buffer=Path(path).read_bytes()),
             min_detection_confidence=min_confidence,
         )
-        return vision.FaceDetector.create_from_options(options)
+        with _quietly():
+            return vision.FaceDetector.create_from_options(options)
     except (RuntimeError, ValueError) as error:
         raise ValueError(f"{path} is not a MediaPipe face model: {error}") from error
     except OSError as error:
@@ -126,6 +129,17 @@ def run_model(model: Any, pixels: np.ndarray) -> list[Frame]:
         )
         frames.append(Frame.around(left_eye, right_eye, mouth, face.categories[0].score))
     return frames
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """MediaPipe's native code chatters as it starts. Its errors still come, as exceptions."""
+    with os.fdopen(os.dup(2), "wb") as errors, Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(errors.fileno(), 2)
 
 
 def _look(model: Any, photo: Image.Image, view: Frame, side: int) -> list[Frame]:

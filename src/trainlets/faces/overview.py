@@ -17,6 +17,7 @@ from trainlets.images import read_image
 
 CONTACT_SHEET, SAMPLES = "contact_sheet.png", "samples.npz"
 _COLUMNS, _GAP, _TITLE, _LABEL = 10, 6, 30, 18
+_LISTED_SOURCES = 12
 
 
 def total_counts(counts: dict[str, Any]) -> dict[str, int]:
@@ -31,8 +32,12 @@ def describe_counts(counts: dict[str, int]) -> str:
 def summarize(header: dict[str, Any]) -> str:
     """Say in a few lines what a finished store's header holds."""
     lines = [f"{header['faces']:,} faces of {header['people']:,} named people. Files by source:"]
-    for source in dict.fromkeys(part["source"] for part in header["recipe"]["inputs"]):
-        lines.append(f"  {source}: {describe_counts(header['counts'].get(source, {}))}")
+    sources = {
+        p["source"]: header["counts"].get(p["source"], {}) for p in header["recipe"]["inputs"]
+    }
+    if len(sources) > _LISTED_SOURCES:  # A shell's wildcard can give thousands.
+        sources = {f"all {len(sources):,}": total_counts(sources)}
+    lines += [f"  {source}: {describe_counts(counts)}" for source, counts in sources.items()]
     limit = header["recipe"]["settings"]["max_photos"]
     if limit == sum(total_counts(header["counts"]).values()):
         lines.append(f"Stopped at the limit of {limit:,} files.")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from trainlets.archive import read_archive, write_archive
 from trainlets.faces.store import INDEX, Faces, load_faces
-from trainlets.files import atomic_write
 
 VERSION = 1
 
@@ -39,16 +39,13 @@ class Split:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the indices, with the way from that file to the store."""
-        with atomic_write(path) as file:
-            np.savez(
-                file,
-                version=VERSION,
-                store=os.path.relpath(self.faces.path, Path(path).resolve().parent),
-                fingerprint=self.faces.fingerprint,
-                by=self.by,
-                train=self.train_indices,
-                test=self.test_indices,
-            )
+        header = {
+            "store": os.path.relpath(self.faces.path, Path(path).resolve().parent),
+            "fingerprint": self.faces.fingerprint,
+            "by": self.by,
+        }
+        indices = {"train": self.train_indices, "test": self.test_indices}
+        write_archive(path, "split", VERSION, header, indices)
 
     def _first(self, faces: Faces, n: int | None, kind: str) -> Faces:
         if n is not None and n > len(faces):
@@ -111,13 +108,11 @@ def make_split(
 
 def load_split(path: str | os.PathLike[str]) -> Split:
     """Open a saved split, and the store that it was made from."""
-    with np.load(path) as saved:
-        if (version := saved["version"]) != VERSION:
-            raise ValueError(f"{path} has format version {version}; this release reads {VERSION}")
-        faces = load_faces(Path(path).resolve().parent / str(saved["store"]))
-        if faces.fingerprint != str(saved["fingerprint"]):
-            raise ValueError(f"{faces.path} has changed since the split {path} was made")
-        return Split(faces, str(saved["by"]), saved["train"], saved["test"])
+    header, indices = read_archive(path, "split", VERSION)
+    faces = load_faces(Path(path).resolve().parent / header["store"])
+    if faces.fingerprint != header["fingerprint"]:
+        raise ValueError(f"{faces.path} has changed since the split {path} was made")
+    return Split(faces, header["by"], indices["train"], indices["test"])
 
 
 def _draw(

@@ -90,8 +90,6 @@ def _examiner(settings: CropSettings) -> Examiner:
 def _start_worker() -> None:
     cv2.setNumThreads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # MediaPipe's native code chatters. Errors still reach the parent, as exceptions.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     parent = multiprocessing.parent_process()
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
 

@@ -13,39 +13,66 @@ from trainlets.learning.size_reducing import SizeReducingKSVD
 from trainlets.study.slides_data import add_noise, planted_signals
 from trainlets.study.slides_replacement import run_cases
 
+BASE = {
+    "dimension": 6,
+    "decibels": 10,
+    "samples": 2000,
+    "features": 50,
+    "missing": 0.0,
+    "atoms": 100,
+    "nonzeros": 8,
+    # The ratio of the noisiest feature's standard deviation to the quietest's.
+    "uneven": 1,
+}
+RANGE = [
+    {"missing": missing, "decibels": decibels, "dimension": dimension}
+    for missing, decibels, dimension in product((0.0, 0.5), range(0, 21, 5), range(2, 11))
+]
+LIMITS = [
+    {"atoms": None, "nonzeros": None},
+    {"atoms": None, "nonzeros": None, "missing": 0.5},
+    *({"decibels": decibels} for decibels in (-10, -15, 60)),
+    *({"decibels": decibels, "missing": 0.5} for decibels in (-5, -10, 60)),
+    *({"missing": missing} for missing in (0.7, 0.8, 0.9)),
+    *({"samples": samples} for samples in (100, 30)),
+    *({"samples": samples, "missing": 0.5} for samples in (200, 100)),
+    *({"features": features} for features in (16, 10)),
+    *({"features": features, "missing": 0.5} for features in (24, 16)),
+    *({"dimension": dimension} for dimension in (15, 20)),
+    {"dimension": 20, "nonzeros": 20},
+    *({"uneven": uneven} for uneven in (1.5, 3)),
+]
+
+
+def find_dimension(seed, changes):
+    case = argparse.Namespace(**BASE | changes)
+    random = np.random.default_rng([seed, *repr(changes).encode()])
+    clean, _ = planted_signals(random, case.samples, case.features, case.dimension, case.dimension)
+    noise = add_noise(random, clean, case.decibels) - clean
+    signals = clean + noise * np.geomspace(case.uneven**-0.5, case.uneven**0.5, case.features)
+    model = SizeReducingKSVD(case.atoms, case.nonzeros, n_jobs=1, random_state=seed).fit(
+        (signals * 10 ** random.uniform(-12, 12)).astype(np.float32 if seed % 2 else np.float64),
+        mask=random.random(signals.shape) >= case.missing,
+    )
+    label = ", ".join(f"{name}={value}" for name, value in changes.items())
+    found = {"found": model.n_components_, "right": model.n_components_ == case.dimension}
+    return pd.DataFrame([vars(case) | {"case": label, "seed": seed} | found])
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(1000, 1005))
-    parser.add_argument("--dimensions", type=int, nargs="+", default=range(2, 11))
-    parser.add_argument("--decibels", type=int, nargs="+", default=[0, 5, 10, 15, 20])
-    parser.add_argument("--missing", type=float, nargs="+", default=[0, 0.5])
-    parser.add_argument("--samples", type=int, default=2000)
-    parser.add_argument("--features", type=int, default=50)
-    parser.add_argument("--nonzeros", type=int, default=8)
-    parser.add_argument("--out", help="also write each fit's result to this CSV file")
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(2000, 2005))
+    parser.add_argument("--limits", action="store_true", help=f"push {BASE} until it fails")
     args = parser.parse_args()
-
-    def fit(seed, dimension, decibels, missing):
-        random = np.random.default_rng([seed, dimension, decibels + 100, int(100 * missing)])
-        clean, _ = planted_signals(random, args.samples, args.features, dimension, dimension)
-        signals = add_noise(random, clean, decibels) * 10 ** random.uniform(-12, 12)
-        model = SizeReducingKSVD(100, args.nonzeros, n_jobs=1, random_state=seed).fit(
-            signals.astype(np.float32 if seed % 2 else np.float64),
-            mask=random.random(signals.shape) >= missing,
-        )
-        row = {"seed": seed, "dimension": dimension, "decibels": decibels, "missing": missing}
-        return pd.DataFrame([row | {"found": model.n_components_}])
-
-    cases = product(args.seeds, args.dimensions, args.decibels, args.missing)
-    fits = run_cases(fit, list(cases), None)
-    if args.out:
-        fits.to_csv(args.out, index=False)
-    fits["right"] = fits["found"] == fits["dimension"]
+    cases = product(args.seeds, LIMITS if args.limits else RANGE)
+    fits = run_cases(find_dimension, list(cases), None)
+    if args.limits:
+        print(fits.groupby("case", sort=False).agg({"right": "sum", "found": list}).to_string())
+        return
     print(fits.pivot_table("right", ["missing", "decibels"], "dimension", "sum").to_string())
     print(f"{fits['right'].sum()} of {len(fits)} right")
-    if not fits["right"].all():
-        print(fits[~fits["right"]].drop(columns="right").to_string(index=False))
+    for miss in fits[~fits["right"]].itertuples():
+        print(f"seed {miss.seed}, {miss.case}: found {miss.found}")
 
 
 if __name__ == "__main__":

@@ -11,9 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from trainlets.learning.replacement import atoms_from_signals
 from trainlets.learning.sweep import TrainingSignals, unit_atoms
 from trainlets.pursuit.encode import sparse_encode
-from trainlets.validation import as_mask, check_count
-
-_FLOATS = [np.float32, np.float64]
+from trainlets.validation import as_mask, check_count, working_dtype
 
 
 class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -48,13 +46,14 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Rebuild signals (n_samples, n_features) from codes (n_samples, n_components)."""
         check_is_fitted(self, "components_")
-        codes = check_array(X, accept_sparse="csr", dtype=_FLOATS, input_name="codes")
+        codes = check_array(X, accept_sparse="csr", input_name="codes")
         if codes.shape[1] != len(self.components_):
             raise ValueError(
                 f"the codes have {codes.shape[1]} columns, "
                 f"but there are {len(self.components_)} atoms"
             )
-        return codes @ self.components_.astype(codes.dtype, copy=False)
+        dtype = working_dtype(codes.dtype, "codes")
+        return codes.astype(dtype, copy=False) @ self.components_.astype(dtype, copy=False)
 
     def _coding_options(self) -> dict[str, Any]:
         """The options of `sparse_encode` that `transform` uses."""
@@ -84,7 +83,8 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return signals, unit_atoms(atoms).astype(signals.values.dtype, "C")
 
     def _check_signals(self, X: Any, mask: Any, reset: bool) -> tuple[np.ndarray, Any]:
-        X = validate_data(self, X, reset=reset, dtype=_FLOATS, ensure_all_finite=False)
+        X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        X = X.astype(working_dtype(X.dtype, "X"), copy=False)
         valid = np.isfinite(X)
         if mask is not None:
             mask = as_mask(mask, X.shape)

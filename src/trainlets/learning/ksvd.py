@@ -9,11 +9,12 @@ from sklearn.utils import check_random_state
 from trainlets.kernels.cpu.threads import serial_blas
 from trainlets.learning.dense import DenseLearner
 from trainlets.learning.replacement import REPLACEMENTS, replace_unused
+from trainlets.learning.splitting import split_atoms, split_is_due
 from trainlets.learning.sweep import RULES, TrainingSignals, sweep
 
 _CHOICES = {
     "update": (None, *RULES),
-    "replacement": REPLACEMENTS,
+    "replacement": (*REPLACEMENTS, "split"),
     "pursuit": (None, "omp", "ormp"),
 }
 
@@ -36,9 +37,11 @@ class KSVD(DenseLearner):
         x = Fd; "sgk" sets only d; "nsgk" is "sgk" with the previous iteration's x.
         A name gives that algorithm as published, with textbook OMP. The default is what learns
         best: AK-SVD's update with order-recursive pursuit.
-    replacement : {"post", "worst", "random", "keep", "drop"}
-        What an unused atom becomes: one of the worst represented distinct signals, after the
-        sweep; the worst signal at that point of the sweep; Gaussian noise; itself; or zero.
+    replacement : {"split", "post", "worst", "random", "keep", "drop"}
+        What an unused atom becomes. "post": one of the worst represented distinct signals, after
+        the sweep. "worst": the worst signal at that point of the sweep. "random": Gaussian noise.
+        "keep": itself. "drop": zero. "split", which learns best, is "post" and also gives up the
+        least useful atoms to split the most strained ones; the error may rise for an iteration.
     max_iter : int
     dict_init : array-like of shape (n_components, n_features), optional
         The first atoms, at any scale. By default, signals drawn at random.
@@ -67,7 +70,7 @@ class KSVD(DenseLearner):
         n_nonzero_coefs: int | None = None,
         *,
         update: str | None = None,
-        replacement: str = "post",
+        replacement: str = "split",
         max_iter: int = 50,
         dict_init: Any = None,
         pursuit: str | None = None,
@@ -94,12 +97,14 @@ class KSVD(DenseLearner):
         self.n_nonzero_coefs_ = int(self.n_nonzero_coefs or max(1, atoms.shape[1] // 10))
 
         errors, used = [], []
-        previous = None
+        codes = None
         with serial_blas():
-            for _ in range(self.max_iter):
-                previous, error = self._iterate(signals, atoms, previous, random)
-                errors.append(error)
-                used.append(np.diff(previous.indptr) > 0)
+            for iteration in range(1, self.max_iter + 1):
+                codes, residual = self._iterate(signals, atoms, codes, random)
+                errors.append(signals.rmse(residual))
+                used.append(np.diff(codes.indptr) > 0)
+                if self.replacement == "split" and split_is_due(iteration, self.max_iter):
+                    split_atoms(signals, atoms, codes, residual, random)
 
         self.components_, self.error_, self.n_iter_ = atoms, np.array(errors), len(errors)
         in_use = np.array(used)
@@ -114,8 +119,8 @@ class KSVD(DenseLearner):
         atoms: np.ndarray,
         previous: csc_array | None,
         random: np.random.RandomState,
-    ) -> tuple[csc_array, float]:
-        """Code the signals and update `atoms` in place. Return the codes and their error."""
+    ) -> tuple[csc_array, np.ndarray]:
+        """Code the signals and update `atoms` in place. Return the codes and their residual."""
         codes = signals.encode(atoms, self.n_nonzero_coefs_, **self._coding_options())
         by_atom, residual = codes.tocsc(), signals.residual(atoms, codes)
         # NSGK sweeps Y + (X₀ − X)D with the codes X₀, which leaves the same residual Y − XD.
@@ -128,13 +133,14 @@ class KSVD(DenseLearner):
         sweep(signals, atoms, swept, residual, self.update or "aksvd", spares=spares, offset=offset)
 
         # "post" follows the sweep, so under NSGK too it goes by the codes and errors of Y itself.
-        if self.replacement == "post" and swept is not by_atom:
+        replacement = "post" if self.replacement == "split" else self.replacement
+        if replacement == "post" and swept is not by_atom:
             swept, residual = by_atom, signals.residual(atoms, codes)
         unused = np.flatnonzero(np.diff(swept.indptr) == 0)
-        replace_unused(self.replacement, unused, signals, atoms, codes, residual, random)
+        replace_unused(replacement, unused, signals, atoms, codes, residual, random)
         if swept is not by_atom:
             residual = signals.residual(atoms, codes)
-        return by_atom, signals.rmse(residual)
+        return by_atom, residual
 
     def _coding_options(self) -> dict[str, Any]:
         return {"method": self.pursuit or ("omp" if self.update else "ormp")}

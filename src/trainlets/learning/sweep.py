@@ -61,7 +61,7 @@ class TrainingSignals:
     def residual(self, atoms: np.ndarray, codes: csr_array) -> np.ndarray:
         """What the codes leave of the observed entries, of shape (n_samples, n_features)."""
         residual = np.empty_like(self.values)
-        starts, columns = _index_arrays(codes)
+        starts, columns = index_arrays(codes)
 
         def subtract(start: int, stop: int) -> None:
             rows, bounds = slice(start, stop), starts[start : stop + 1]
@@ -101,7 +101,7 @@ def sweep(
         atoms,
         residual,
         signals.observed,
-        *_index_arrays(codes),
+        *index_arrays(codes),
         codes.data,
         RULES[update],
         float(ridge),
@@ -121,6 +121,6 @@ def unit_atoms(rows: np.ndarray) -> np.ndarray:
     return unit_rows(rows, rows.dtype, "atoms")[0]
 
 
-def _index_arrays(codes: csr_array | csc_array) -> tuple[np.ndarray, np.ndarray]:
+def index_arrays(codes: csr_array | csc_array) -> tuple[np.ndarray, np.ndarray]:
     """One index type, so that each kernel compiles once."""
     return codes.indptr.astype(np.intp, copy=False), codes.indices.astype(np.intp, copy=False)

@@ -31,12 +31,18 @@ def small_shards(monkeypatch):
         monkeypatch.setattr(module, "SHARD_FILES", 8)
 
 
+def crop_with_pillow(photo, left, top, size, degrees):
+    square = np.array([-1 - 1j, -1 + 1j, 1 + 1j, 1 - 1j]) * np.exp(1j * np.radians(degrees))
+    corners = complex(left, top) + size / 2 * (1 + 1j + square)
+    quad = Image.Transform.QUAD
+    return photo.transform((128, 128), quad, corners.view(float).tolist(), Image.Resampling.BICUBIC)
+
+
 def test_the_manifest_traces_each_face_to_its_photo_and_box(people, store):
     faces = load_faces(store)
     for row in manifest(store):
-        left, top, size = (float(row[key]) for key in ("left", "top", "size"))
-        box = (left, top, left + size, top + size)
-        expected = Image.open(people / row["photo"]).resize((128, 128), box=box)
+        box = (float(row[key]) for key in ("left", "top", "size", "angle"))
+        expected = crop_with_pillow(Image.open(people / row["photo"]), *box)
         assert difference(faces[int(row["face"])], expected) < 1.5
         assert row["photo"].startswith(row["person"] + "/")
     assert len(faces) == 40
@@ -45,10 +51,9 @@ def test_the_manifest_traces_each_face_to_its_photo_and_box(people, store):
 def test_samples_pair_each_original_with_its_crop(store):
     samples = np.load(store / "samples.npz")
     assert len(samples["crops"]) == 20
-    for photo, (x, y, w, h), crop in zip(
-        samples["originals"], samples["boxes"], samples["crops"], strict=True
-    ):
-        cut = Image.fromarray(photo).convert("L").resize((128, 128), box=(x, y, x + w, y + h))
+    columns = (samples[key] for key in ("originals", "boxes", "angles", "crops"))
+    for photo, box, angle, crop in zip(*columns, strict=True):
+        cut = crop_with_pillow(Image.fromarray(photo).convert("L"), *box[:3], angle)
         assert difference(cut, crop) < 5
 
 

@@ -79,16 +79,19 @@ def write_samples(folder: Path, account: Account, faces: Faces) -> None:
     """Save up to 20 random photos, each centred on white, with a face's box and its crop."""
     records = account.samples["kept"]
     originals = np.full((len(records), PREVIEW_SIDE, PREVIEW_SIDE, 3), 255, np.uint8)
-    boxes = np.zeros((len(records), 4))
+    boxes, angles = np.zeros((len(records), 4)), []
     for original, box, record in zip(originals, boxes, records, strict=True):
         photo = _preview(record)
         x, y = ((PREVIEW_SIDE - length) // 2 for length in photo.size)
         original[y : y + photo.height, x : x + photo.width] = np.asarray(photo)
-        left, top, size = next(found[1:4] for found in record["boxes"] if found[0] == "kept")
+        left, top, size, angle = next(found[1:5] for found in record["boxes"] if found[0] == "kept")
+        angles.append(angle)
         box[:] = np.array([left, top, size, size]) * photo.width / record["width"] + [x, y, 0, 0]
     crops = faces[[record["row"] for record in records]]
     with atomic_write(folder / SAMPLES) as file:
-        np.savez_compressed(file, version=VERSION, originals=originals, boxes=boxes, crops=crops)
+        np.savez_compressed(
+            file, version=VERSION, originals=originals, boxes=boxes, angles=angles, crops=crops
+        )
 
 
 def _preview(record: dict[str, Any]) -> Image.Image:

@@ -29,7 +29,7 @@ class CropSettings:
     models: tuple[str, ...] = ()
     min_size: int = 64
     min_confidence: float = 0.5
-    level_eyes: bool = False
+    level_eyes: bool = True
     max_photos: int | None = None
 
     def __post_init__(self) -> None:

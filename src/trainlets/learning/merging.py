@@ -9,11 +9,16 @@ their coefficients or their directions.
 import numpy as np
 from scipy.sparse import csr_array
 
-from trainlets.learning.sweep import TrainingSignals, row_energies, unit_atoms
+from trainlets.learning.sweep import TrainingSignals, row_energies, sweep, unit_atoms
 from trainlets.pursuit.encode import sparse_encode
 
 # The weakest true direction needs a few iterations to emerge, so the dictionary shrinks gradually.
 MOST_MERGED = 1 / 3
+# With missing entries the pull is only an estimate, and a close call is settled by trial: one near
+# the penalty, or, since unfinished learning then passes for a pull, one small beside the signals.
+NEAR_PENALTY = (0.8, 4.0)
+SMALL_PULL = 0.03
+TRIAL_SWEEPS = 2
 
 
 def merge_atoms(
@@ -54,10 +59,12 @@ class _Merger:
         self.loads = codes.T.toarray(order="C")
         self.signals, self.observed = signals, signals.observed
         self.observed_share = signals.n_observed / residual.size
+        self.small_pull = SMALL_PULL * float(np.linalg.norm(signals.values))
         if len(self.observed):
             # The share of a signal's observed entries that its other atoms leave free.
             seen = np.maximum(self.observed.sum(axis=1), 1)
-            self.freedom = np.clip(1 - (np.diff(codes.indptr) - 1) / seen, 1 / seen, 1)
+            taken = np.diff(codes.indptr).astype(seen.dtype) - 1
+            self.freedom = np.clip(1 - taken / seen, 1 / seen, 1)
 
     def merge(self, j: int, others: np.ndarray, most_stand_ins: int, penalty: float) -> bool:
         """Hand atom j's work to a few `others`, unless the part that they miss passes the test."""
@@ -84,9 +91,8 @@ class _Merger:
         shares = _regress(direction, tilted)
         missed = direction - shares @ tilted
         pull *= float(np.linalg.norm(missed))
-        close = 0.8 * penalty < pull < 4 * penalty
+        close = NEAR_PENALTY[0] * penalty < pull < max(NEAR_PENALTY[1] * penalty, self.small_pull)
         if len(self.observed) and len(others) <= most_stand_ins and close:
-            # With missing entries that was an estimate, so a close call is settled by trial.
             loss = self._error(tilted) - self._error(self.atoms[[*stand_ins, j]])
             pull = np.sqrt(max(loss, 0) * self.observed_share)
         if pull > penalty:
@@ -98,8 +104,12 @@ class _Merger:
         return True
 
     def _error(self, atoms: np.ndarray) -> float:
-        """The squared error of the signals' least-squares fit to all of `atoms`."""
-        residual = self.signals.residual(atoms, self.signals.encode(atoms, len(atoms)))
+        """The squared error of the signals' least-squares fit to all of `atoms`, once refined."""
+        atoms = unit_atoms(atoms)
+        for _ in range(TRIAL_SWEEPS):
+            codes = self.signals.encode(atoms, len(atoms))
+            residual = self.signals.residual(atoms, codes)
+            sweep(self.signals, atoms, codes.tocsc(), residual, "aksvd")
         return float(row_energies(residual).sum(dtype=np.float64))
 
     def _pull(

@@ -1,6 +1,6 @@
 # Changes to quick.yaml: the report's own sizes.
 sources: [imdb, wiki]
-faces: {n_test: 1930, test_per_person: 3}
+faces: {n_test: 1930, test_per_person: 3, level_eyes: false}
 
 defaults: {batch_size: 128, test: 270, mirror: false}
 

@@ -14,7 +14,7 @@ faces:
   models: []
   min_size: 64
   min_confidence: 0.5
-  level_eyes: false
+  level_eyes: true
   max_photos: null
   mirrors: {}
   n_test: 24

@@ -1,4 +1,5 @@
 import pytest
+from devices import open_device
 from hypothesis import HealthCheck, settings
 
 # Seeded, and with no deadline, because a first call compiles.
@@ -13,7 +14,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-@pytest.fixture(params=["cpu"])
+@pytest.fixture(params=["cpu", "torch", "triton", "cuda"])
 def device(request):
     """Every device that the oracle tests run on."""
-    return request.param
+    return open_device(request.param)

@@ -175,3 +175,20 @@ def test_bad_data_are_named(make, signals, mask):
         make().fit(signals, mask=mask & False)
     with pytest.raises(ValueError, match="the codes have 40 columns"):
         make().fit(signals).inverse_transform(np.ones((2, 40)))
+
+
+def test_splitting_frees_a_start_that_post_cannot():
+    random = np.random.default_rng(0)
+    atoms = np.linalg.qr(random.standard_normal((16, 16)))[0][:6]
+    clean = random.standard_normal((900, 1)) * atoms[random.integers(6, size=900)]
+    # Two atoms share the first true one, and one is stretched over the last two.
+    start = np.vstack([atoms[:4], atoms[0] + 0.01 * random.random(16), atoms[4] + atoms[5]])
+    signals = add_noise(random, clean, 15)
+    stuck, freed = (
+        tl.KSVD(None, 1, replacement=name, max_iter=12, dict_init=start, random_state=0).fit(
+            signals
+        )
+        for name in ("post", "split")
+    )
+    assert planted_share(stuck, atoms) < 1
+    assert planted_share(freed, atoms) == 1

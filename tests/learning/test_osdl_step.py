@@ -45,7 +45,8 @@ def test_published_steps_match_figure_1(minimum, use_gram, device):
             return keep_largest(atoms, NONZEROS)
         return keep_largest_overall(atoms, N_ATOMS * NONZEROS, minimum)
 
-    batches = np.random.default_rng(0).uniform(0, 255, (6, 7, *SHAPE))
+    # Faint, so that old entries compete with new ones, and atoms that share a signal do not tie.
+    batches = np.random.default_rng(0).uniform(0, 2, (6, 7, *SHAPE))
     rule, phi = RecordedStart(), basis_matrix(SHAPE, "db2")
     model = tl.OSDL(
         N_ATOMS, NONZEROS, COUNT, pursuit="omp", update=rule, data_range=255, wavelet="db2",

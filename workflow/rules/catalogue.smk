@@ -6,13 +6,24 @@ def names_in(group, keep=lambda run: True):
     return [run.name for run in RUNS.values() if run.group == group and keep(run)]
 
 
+def variant_in_words(run):
+    """Say how one of the report's variants differs from the others."""
+    if run.label not in set("ABCDEFG"):
+        return ""
+    least, subset = map(run.settings.get, ("min_atom_nonzeros", "clearing_subset"))
+    words = [f"global, ≥ {least} each" if least else "atom-wise", "subset" if subset else "all"]
+    return "the original" if run.label == "A" else "; clears ".join(words)
+
+
 def declare_errors(name, experiment, runs, panels, **about):
     tables = {"curves": f"{experiment}_curves.csv"}
-    about["caption"] += " A star ends a sweep; a band is the standard deviation over seeds."
+    about["caption"] += " A band is the standard deviation over seeds."
+    if experiment == "experiment1":
+        about["notes"] = {name: variant_in_words(RUNS[name]) for name in runs}
     declare_figure(name, "curves:draw_errors", tables=tables, runs=runs, panels=panels, **about)
 
 
-def declare_compression(name, number, coder, groups=None, **about):
+def declare_compression(name, number, coder, groups=None, data=None, **about):
     declare_figure(
         name,
         "curves:draw_compression",
@@ -21,7 +32,7 @@ def declare_compression(name, number, coder, groups=None, **about):
         dictionary. Plain wavelets (the largest sym4 terms) and PCA (the first components) get as
         many coefficients.""",
         category=f"Experiment {number}",
-        data=f"experiment{number}",
+        data=data or f"experiment{number}",
         coder=coder,
         groups=groups or [f"experiment{number}"],
         **about,
@@ -46,6 +57,7 @@ BY_TIME = [("seconds", "train"), ("seconds", "test")]
 BY_BOTH = [("seconds", "test"), ("examples", "test")]
 BOTH_K = {group: f"k = {k_of(group)}" for group in ("experiment1_low_k", "experiment1_high_k")}
 BOTH_DICTIONARIES = {"OMP": "Trained with OMP", "SP": "Trained with SP"}
+ATOMS = RUNS["experiment1_low_k/B"].settings["n_components"]
 SHOWN = config["evaluation"]["atoms_shown"]
 PARAMETERS = {
     "train": "Training faces",
@@ -116,7 +128,7 @@ declare_figure(
     "fig10_inner_products",
     "cells:draw_table",
     tables={"table": "fig10_inner_products.csv"},
-    title="Figure 10. Experiment 1: inner products between atoms",
+    title=f"Figure 10. Experiment 1: inner products between the {ATOMS:,} atoms",
     caption="""Absolute inner products of distinct unit atoms, beside the report's. The report
     does not define its mean, so both readings of it are given.""",
     category="Experiment 1",
@@ -212,6 +224,7 @@ declare_compression(
     3,
     "sp",
     groups=["experiment2", "experiment3"],
+    data="overall",
     title="Figure 20. Experiments 2 and 3 on the same unseen faces, coded by SP",
 )
 declare_compression(
@@ -241,7 +254,8 @@ declare_errors(
     "beyond",
     ["experiment1_low_k/B", *names_in("beyond_learners")],
     BY_BOTH,
-    title="The adaptive update against the published one (B)",
+    notes={"experiment1_low_k/B": "the published update"},
+    title="The adaptive update against the published one",
     caption="""Experiment 1's run B beside the adaptive update, with OMP and with order-recursive
     pursuit (the library's defaults). OMP measures the test error of all.""",
     category="Beyond",

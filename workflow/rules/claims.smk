@@ -1,3 +1,5 @@
+from trainlets.study.plan import EXPERIMENTS
+
 CLAIM_TABLES = [
     *expand("experiment1_{table}", table=["results", "similarity", "nonzeros"]),
     *expand("experiment{n}_{table}", n=[2, 3], table=["results", "tests", "errors", "atoms"]),
@@ -68,8 +70,12 @@ if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
 
     rule key_figures:
         input:
-            **tables(compression="experiment3_compression.csv", data="data.json"),
-            results=expand(f"{TABLES}/experiment{{n}}_results.csv", n=[1, 2, 3]),
+            **tables(
+                compression="experiment3_compression.csv",
+                slides="slides_table.csv",
+                data="data.json",
+            ),
+            results=expand(f"{TABLES}/{{experiment}}_results.csv", experiment=EXPERIMENTS),
         output:
             figures=f"{RESULTS}/key_figures.csv",
         log:

@@ -3,7 +3,7 @@ SOURCE = config["tables"] or TABLES
 
 for figure_name, figure in DECLARED_FIGURES.items():
     # A group's name stands for its sentence in data.json; any other text is the sentence.
-    on_faces = figure["data"] in {"faces", *(run.group for run in RUNS.values())}
+    on_faces = figure["data"] in {"faces", "overall", *(run.group for run in RUNS.values())}
 
     rule:
         name:

@@ -101,9 +101,11 @@ class Move(NamedTuple):
 
     First U ← decay·U + weightsᵀ·rows, with `decay` (n_atoms,), `weights` (n_signals, n_atoms)
     and `rows` (n_signals, n_wavelets). Each atom marked in `moved` is then thresholded from A + U.
+    If the move `absorbs`, U starts from zero at A's places, and a moved atom's ends as A + U.
     """
 
     decay: Array
     weights: Array
     rows: Array
     moved: Array
+    absorbs: bool = False

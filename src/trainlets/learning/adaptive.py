@@ -1,7 +1,94 @@
-"""The default step rule."""
+"""The default step rule: a step of its own for each atom, on a dense copy that forgets slowly."""
 
-from trainlets.learning.steps import PublishedStep
+from functools import cache
+
+import numpy as np
+import scipy.sparse
+
+from trainlets.dictionary.resident import reciprocal
+from trainlets.dictionary.wavelets import WaveletBasis
+from trainlets.kernels.layouts import Array, Move
+from trainlets.learning.new_atoms import random_atoms
+from trainlets.learning.training import Batch, Training, energies
+
+_SAMPLE = 256
+_MAX_OVERLAP = 0.9
 
 
-class AdaptiveStep(PublishedStep):
-    pass
+class AdaptiveStep:
+    """Atom j moves by η·Σᵢ wᵢxᵢⱼΦᵀrᵢ / eⱼ, where eⱼ is a running mean of Σᵢ wᵢxᵢⱼ².
+
+    What thresholding cuts from an atom stays in its memory, so a weak entry that batch after batch
+    agrees on gets in, while one batch's noise does not. Examples that are fitted badly get a
+    smaller weight w, so that a few cluttered ones do not take over. Every term is a ratio, so the
+    data's units drop out.
+    """
+
+    clearing = "keep"
+
+    def __init__(self, rate: float = 0.15, shrinkage: float = 0.3) -> None:
+        self.rate, self.shrinkage = rate, shrinkage
+
+    def start(self, training: Training) -> scipy.sparse.csr_array:
+        """The single wavelets of highest mean energy, and random atoms once those run out."""
+        basis, device = training.basis, training.device
+        sample = training.examples.read(training.examples.spread(_SAMPLE)).rows
+        energy = device.download((basis.analyze(device.upload(sample)) ** 2).sum(0))
+        usable = np.flatnonzero(distinct_wavelets(basis.wavelets))
+        best = usable[np.argsort(-energy[usable], kind="stable")[: training.n_atoms]]
+        parts = [scipy.sparse.eye_array(len(energy), format="csr")[best]]
+        if len(best) < training.n_atoms:
+            parts.append(random_atoms(training, training.n_atoms - len(best)))
+        return scipy.sparse.vstack(parts, format="csr")
+
+    def move(self, training: Training, batch: Batch) -> Move:
+        device, xp, dictionary = training.device, training.device.xp, training.dictionary
+        misfit = energies(device, batch.residuals)
+        weighted = batch.codes * ((misfit * reciprocal(xp, misfit.mean()) + 0.05) ** -0.7)[:, None]
+        usage = (weighted * batch.codes).sum(0)
+        rate = self._rate(training)
+        # No atom may go past the best fit to its own batch.
+        inverse = reciprocal(xp, xp.maximum(self._usual(training, usage), rate * usage))
+        # How far each atom goes towards that fit, and so how much of its memory is out of date.
+        share = rate * usage * inverse
+
+        # Entries no larger than their own noise are pulled towards zero.
+        noise = xp.sqrt(misfit.mean() / batch.residuals.shape[1] * inverse)
+        signs = dictionary.atoms._replace(values=xp.sign(dictionary.atoms.values))
+        pull = device.scale(signs, self.shrinkage * share * noise).values
+        training.set_atoms(dictionary.atoms._replace(values=dictionary.atoms.values - pull))
+
+        errors = training.basis.analyze(batch.residuals)
+        errors *= device.upload(distinct_wavelets(training.basis.wavelets))
+        decay = (1 - share) * reciprocal(xp, dictionary.norms)
+        return Move(decay, rate * weighted * inverse, errors, usage > 0, absorbs=True)
+
+    def _rate(self, training: Training) -> float:
+        if training.progress is None:
+            return self.rate / (1 + training.steps_done / 50) ** 0.5
+        return self.rate * (1 - training.progress)
+
+    def _usual(self, training: Training, usage: Array) -> Array:
+        """The running mean of `usage`, drawn a little towards the typical atom's."""
+        xp, earlier = training.device.xp, training.notes.get("usage", usage)
+        mean = earlier + max(0.1, 1 / (training.steps_done + 1)) * (usage - earlier)
+        training.notes["usage"] = mean
+        typical = xp.quantile(mean, 0.5) + 1e-4 * mean.mean()
+        return (mean + 0.02 * typical) ** 0.8 * typical**0.2
+
+
+@cache
+def distinct_wavelets(basis: WaveletBasis) -> np.ndarray:
+    """Which wavelets are not near copies of a coarser one.
+
+    Cropping leaves many at the borders. They would all take the same gradient, and so multiply the
+    step there and use up an atom's entries.
+    """
+    masks = []
+    for factor in basis.factors:
+        alike = (abs(factor @ factor.T) > _MAX_OVERLAP).tocsr()
+        kept = np.zeros(factor.shape[0], bool)
+        for wavelet, others in enumerate(np.split(alike.indices, alike.indptr[1:-1])):
+            kept[wavelet] = not kept[others].any()
+        masks.append(kept)
+    return np.outer(*masks).ravel()

@@ -50,10 +50,13 @@ class Examples:
         for start in range(0, len(self), size):
             yield np.arange(start, min(start + size, len(self)))
 
+    def spread(self, count: int) -> np.ndarray:
+        """Up to `count` evenly spaced indices."""
+        return np.unique(np.linspace(0, len(self) - 1, count).astype(int))
+
     def value_range(self) -> float:
         """The spread of the values in up to 512 evenly spaced examples, or 1 if there is none."""
-        indices = np.unique(np.linspace(0, len(self) - 1, 512).astype(int))
-        rows, masks = self._raw(indices)
+        rows, masks = self._raw(self.spread(512))
         values = rows if masks is None else rows[masks]
         spread = float(values.max()) - float(values.min()) if values.size else 0.0
         return spread if 0 < spread < np.inf else 1.0

@@ -38,7 +38,9 @@ class GlobalThresholding:
         asked = np.where(
             moved, np.minimum(np.maximum(held, self.minimum) * 5 // 4 + 8, length), held
         )
-        offers = self._ask(training, move, asked)
+        offers = self._ask(training, training.atoms, move, asked)
+        # Memory that has absorbed the atoms must not be given them again.
+        atoms = training.atoms._replace(values=training.atoms.values * (not move.absorbs))
         while True:
             taken = self._take(offers, training.n_atoms * training.atom_nonzeros)
             wanting = moved & (np.diff(taken.indptr) == asked) & (asked < length)
@@ -50,10 +52,12 @@ class GlobalThresholding:
                 device.xp.ones_like(move.decay), 0 * move.weights, move.rows, device.upload(wanting)
             )
             offers.data[np.repeat(wanting, np.diff(offers.indptr))] = 0
-            offers = offers + self._ask(training, again, asked * wanting)
+            offers = offers + self._ask(training, atoms, again, asked * wanting)
 
-    def _ask(self, training: Training, move: Move, counts: np.ndarray) -> scipy.sparse.csr_array:
-        offers = training.device.update(training.atoms, training.memory, move, counts)
+    def _ask(
+        self, training: Training, atoms: Rows, move: Move, counts: np.ndarray
+    ) -> scipy.sparse.csr_array:
+        offers = training.device.update(atoms, training.memory, move, counts)
         return training.basis.download(offers)
 
     def _take(self, offers: scipy.sparse.csr_array, budget: int) -> scipy.sparse.csr_array:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from trainlets.plots.style import COLOURS, DASHES, GREY, new_figure, plain
 
@@ -18,11 +19,12 @@ def draw_errors(
     runs: Sequence[str],
     panels: Sequence[tuple[str, str]],
     ringed: dict[str, int] | None = None,
+    notes: dict[str, str] | None = None,
 ) -> Figure:
     """Draw the curves of `runs` ("group/label"), a star at each sweep's end.
 
     Each of `panels` is ("seconds" or "examples", "train" or "test"). `ringed` gives, for any
-    run, a sweep to mark.
+    run, a sweep to mark, and `notes` a few words for the legend.
     """
     by_run = dict(list(curves.groupby(curves["group"] + "/" + curves["label"])))
     shown = [by_run[name] for name in runs]
@@ -51,7 +53,10 @@ def draw_errors(
         axes.set(title=f"{kind.capitalize()} error", xlabel=across[x][0], ylabel=_RMSE)
         axes.set_xlim(left=0)
     figure.legend(
-        grid.flat[0].lines[::2], map(_describe, shown), loc="outside right center", handlelength=3
+        handles=_legend(dict(zip(runs, shown, strict=True)), ringed or {}, notes or {}),
+        loc="outside right center",
+        handlelength=3,
+        labelspacing=0.7,
     )
     return figure
 
@@ -64,9 +69,9 @@ def draw_compression(compression: pd.DataFrame, coder: str, groups: Sequence[str
     for index, ((group, label), curve) in enumerate(
         learned.groupby(["group", "label"], sort=False)
     ):
-        name = f"{_name(label)} dictionary"
+        name = f"Trained with {_name(label)}"
         if len(groups) > 1:
-            name += f", Experiment {str(group)[-1]}"
+            name = f"Experiment {str(group)[-1]}: {_name(label)}"
         look = _look(index) | {"marker": _MARKERS[index % len(_MARKERS)], "markersize": 4}
         axes.plot(curve["percent"], curve["rmse"], label=name, **look)
         _shade(axes, curve["percent"], curve["rmse"], curve["spread"], look["color"])
@@ -103,10 +108,21 @@ def _name(label: object) -> str:
     return plain(label).replace("_", " ")
 
 
-def _describe(curve: pd.DataFrame) -> str:
-    first = curve.iloc[0]
-    threads = f"{first['threads']} thread{'s' * int(first['threads'] > 1)}"
-    return f"{_name(first['label'])} ({'GPU' if first['device'] == 'cuda' else threads})"
+def _legend(
+    curves: dict[str, pd.DataFrame], ringed: dict[str, int], notes: dict[str, str]
+) -> list[Line2D]:
+    entries = []
+    for index, (run, curve) in enumerate(curves.items()):
+        first = curve.iloc[0]
+        threads = f"{first['threads']} thread{'s' * int(first['threads'] > 1)}"
+        label = f"{_name(first['label'])} ({'GPU' if first['device'] == 'cuda' else threads})"
+        note = f"\n{plain(notes[run])}" if notes.get(run) else ""
+        entries.append(Line2D([], [], label=label + note, **_look(index)))
+    sign: dict[str, Any] = {"color": GREY, "linestyle": "", "markersize": 10}
+    entries.append(Line2D([], [], marker="*", label="End of a sweep", **sign))
+    for sweep in ringed.values():
+        entries.append(Line2D([], [], marker="o", fillstyle="none", label=f"Sweep {sweep}", **sign))
+    return entries
 
 
 def _shade(axes: Axes, x: pd.Series, y: pd.Series, spread: pd.Series, colour: str) -> None:

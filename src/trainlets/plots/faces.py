@@ -22,7 +22,10 @@ def draw_samples(samples: Arrays) -> Figure:
     _show(grid[0, 1], samples["crops"], "Crops, 128 × 128 gray", columns)
     for index, (left, top, width, height) in enumerate(samples["boxes"]):
         corner = (left + index % columns * side, top + index // columns * side)
-        box = Rectangle(corner, width, height, fill=False, color=COLOURS[4], clip_on=False)
+        box = Rectangle(
+            corner, width, height, angle=samples["angles"][index], rotation_point="center"
+        )
+        box.set(fill=False, color=COLOURS[4], clip_on=False)
         grid[0, 0].add_artist(box)
     return figure
 

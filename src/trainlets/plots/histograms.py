@@ -8,12 +8,17 @@ from trainlets.plots.style import COLOURS, new_figure, plain
 
 def draw_nonzeros(nonzeros: pd.DataFrame, group: str) -> Figure:
     """Draw, for each run with global thresholding, the histogram of its atoms' non-zeros."""
-    runs = nonzeros[nonzeros["group"] == group].groupby("label", sort=False)
-    figure, grid = new_figure(1, runs.ngroups, size=(2.8 * runs.ngroups, 3.6), sharey=True)
+    own = nonzeros[nonzeros["group"] == group]
+    first_seeds = own[own["seed"] == own.groupby("label")["seed"].transform("min")]
+    runs = first_seeds.groupby("label", sort=False)
+    figure, grid = new_figure(
+        1, runs.ngroups, size=(2.8 * runs.ngroups, 3.6), sharex=True, sharey=True
+    )
+    span = (0, first_seeds["value"].max())
     for axes, (label, run) in zip(grid.flat, runs, strict=True):
-        first = run[run["seed"] == run["seed"].min()]
-        axes.hist(first["value"], 30, weights=first["atoms"], log=True)
-        least = first["least"].iloc[0]
+        axes.hist(run["value"], 40, span, weights=run["atoms"], log=True)
+        axes.yaxis.set_major_formatter("{x:,g}")
+        least = run["least"].iloc[0]
         axes.set(title=f"{plain(label)}: at least {least} each", xlabel="Non-zeros in the atom")
     grid[0, 0].set(ylabel="Atoms", ylim=(0.7, None))
     return figure
@@ -26,6 +31,6 @@ def draw_uses(uses: pd.DataFrame) -> Figure:
     for index, (label, run) in enumerate(runs):
         axes = grid[0, index]
         axes.stairs(run["uses"], fill=True, color=COLOURS[index % len(COLOURS)])
-        axes.set(title=f"{plain(label)} dictionary", xlabel="Atom (index)", xlim=(0, len(run)))
+        axes.set(title=f"Trained with {plain(label)}", xlabel="Atom (index)", xlim=(0, len(run)))
     grid[0, 0].set_ylabel("Test faces that use the atom")
     return figure

@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from trainlets.dictionary.resident import Resident, ResidentDense, reciprocal, unit_rows
 from trainlets.dictionary.sparse import SparseDictionary
-from trainlets.pursuit.encode import sparse_encode
+from trainlets.kernels.device import get_device
+from trainlets.kernels.layouts import Array
+from trainlets.pursuit.methods import Goal, MatchingPursuit, gram_pays, pose
+from trainlets.validation import check_count
 
 
 def find_atoms(model: Any) -> tuple[SparseDictionary | np.ndarray, tuple[int, int]]:
@@ -18,7 +22,7 @@ def find_atoms(model: Any) -> tuple[SparseDictionary | np.ndarray, tuple[int, in
     if isinstance(atoms, SparseDictionary):
         height, width = (1, *atoms.basis.shape)[-2:]
         return atoms, (height, width)
-    if not isinstance(atoms, np.ndarray) or atoms.ndim not in (2, 3):
+    if not isinstance(atoms, np.ndarray) or atoms.ndim not in (2, 3) or atoms.size == 0:
         raise ValueError(
             "the model must be a fitted OSDL or KSVD, a SparseDictionary, or an array of atoms "
             f"(m, height, width); this {type(model).__name__} has no atoms"
@@ -30,29 +34,53 @@ def find_atoms(model: Any) -> tuple[SparseDictionary | np.ndarray, tuple[int, in
 
 
 class Coder:
-    """Approximates windows by their mean and a few of a model's atoms."""
+    """A model's unit atoms on a device, where their Gram matrix is built once for all batches."""
 
-    def __init__(self, model: Any, n_jobs: int | None = None, device: str = "cpu") -> None:
-        self.atoms, self.shape = find_atoms(model)
-        if isinstance(self.atoms, np.ndarray):
-            # K-SVD may have learned from patches with their means. Those now cost no atom.
-            centred = self.atoms - self.atoms.mean(axis=1, keepdims=True)
-            flat = np.linalg.norm(centred, axis=1) <= 1e-6 * np.linalg.norm(self.atoms, axis=1)
-            self.atoms = centred * ~flat[:, None]
-            self.atoms /= np.where(flat, 1, np.linalg.norm(centred, axis=1))[:, None]
-        count, pixels = self.atoms.shape
-        trained = getattr(model, "n_nonzero_coefs_", getattr(model, "n_nonzero_coefs", None))
-        self.nonzeros = trained or max(1, min(count // 4, round(1.25 * math.sqrt(pixels))))
-        self._hardware = {"n_jobs": n_jobs, "device": device}
-
-    def approximate(
-        self, windows: np.ndarray, nonzeros: int, mask: np.ndarray | None = None, **options: Any
-    ) -> np.ndarray:
-        """Approximate rows (n, pixels) from where `mask` is True, with `sparse_encode` options."""
-        means = windows.mean(1, np.float64, keepdims=True, where=True if mask is None else mask)
-        means = means.astype(windows.dtype)
-        codes = sparse_encode(
-            windows - means, self.atoms, nonzeros, mask=mask, **options, **self._hardware
+    def __init__(self, model: Any, dtype: np.dtype, n_jobs: int | None, device: str) -> None:
+        atoms, self.shape = find_atoms(model)
+        self.dtype, self.device = np.dtype(dtype), get_device(device, n_jobs)
+        self.n_atoms, pixels = atoms.shape
+        self._atoms: Resident = (
+            atoms.on(self.device, dtype)
+            if isinstance(atoms, SparseDictionary)
+            else ResidentDense.normalise(self.device, _centre(atoms), dtype)
         )
-        dense = isinstance(self.atoms, np.ndarray)
-        return (codes @ self.atoms if dense else self.atoms.synthesize(codes)) + means
+        default = max(1, min(self.n_atoms // 9, pixels // 8))
+        self.nonzeros: int = getattr(model, "n_nonzero_coefs_", default)
+        self._rows_needed = 0
+
+    def approximate(self, windows: np.ndarray, nonzeros: int, threshold: float = 0) -> np.ndarray:
+        """Rows (n, pixels) as their means plus at most `nonzeros` atoms each.
+
+        Pursuit stops sooner if no atom would lower the squared error by `threshold`².
+        """
+        count = min(check_count(nonzeros, "n_nonzero_coefs"), *self._atoms.shape)
+        means = windows.mean(axis=1, dtype=np.float64, keepdims=True).astype(self.dtype)
+        unit, norms = unit_rows(windows - means, self.dtype, "the image")
+        self._rows_needed += len(windows) * count
+        use_gram = gram_pays(self.device, self.n_atoms, self.dtype, self._rows_needed)
+        problem = pose(self._atoms, self.device.upload(unit), use_gram)
+        goal = Goal([count], np.full(len(unit), -1.0), (threshold * reciprocal(np, norms)) ** 2)
+        (codes,) = MatchingPursuit()(self._atoms, problem, goal)
+        approximations = self._combine(self.device.densify(codes, self.n_atoms))
+        return approximations * norms.astype(self.dtype)[:, None] + means
+
+    def synthesize(self, codes: np.ndarray) -> np.ndarray:
+        """From dense codes (n, n_atoms) to rows (n, pixels)."""
+        return self._combine(self.device.upload(codes))
+
+    def correlate(self, windows: np.ndarray) -> np.ndarray:
+        """The adjoint of `synthesize`."""
+        return self.device.download(self._atoms.correlate(self.device.upload(windows)))
+
+    def _combine(self, codes: Array) -> np.ndarray:
+        if isinstance(self._atoms, ResidentDense):
+            return self.device.download(self.device.matmul(codes, self._atoms.atoms))
+        return self.device.download(self._atoms.synthesize(codes))
+
+
+def _centre(atoms: np.ndarray) -> np.ndarray:
+    """K-SVD may have learned from patches with their means, which here cost no atom."""
+    centred = atoms - atoms.mean(axis=1, keepdims=True)
+    flat = np.linalg.norm(centred, axis=1) <= 1e-6 * np.linalg.norm(atoms, axis=1)
+    return centred * ~flat[:, None]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from trainlets.restoration.coder import Coder
 from trainlets.restoration.planes import Layout
-from trainlets.restoration.windows import Average, cover
+from trainlets.restoration.windows import Cover
 
 
 def reconstruct(
@@ -45,14 +45,12 @@ def reconstruct(
     ndarray of the images' shape
         On their scale and not clipped: float64 for float64 images, otherwise float32.
     """
-    coder = Coder(model, n_jobs, device)
     images = np.asarray(images)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
+    coder = Coder(model, planes.dtype, n_jobs, device)
     if overlap is None:
         overlap = 1 if planes.shape[1:] == coder.shape else 2
     nonzeros = coder.nonzeros if n_nonzero_coefs is None else n_nonzero_coefs
-    average = Average(planes)
-    for indices in cover(planes.shape, coder.shape, overlap, verbose):
-        average.add(indices, coder.approximate(planes.take(indices), nonzeros))
-    return layout.join(average.finish())
+    cover = Cover(planes.shape, coder.shape, overlap, verbose)
+    return layout.join(cover.average(lambda rows: (coder.approximate(rows, nonzeros), 1), planes))

@@ -1,80 +1,96 @@
 """Covering images with overlapping windows, and averaging what is made of each."""
 
-from collections.abc import Iterator
-from numbers import Integral
+from collections.abc import Callable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from tqdm import tqdm
 
+from trainlets.kernels.cpu.windows import add_windows
+from trainlets.validation import check_count
+
 # Memory beyond the images' own is a small multiple of this, whatever their size and the overlap.
-BATCH_PIXELS = 1 << 22
+BATCH_PIXELS = 1 << 20
 
 
-def cover(
-    shape: tuple[int, ...], window: tuple[int, int], overlap: int, verbose: bool | None
-) -> Iterator[np.ndarray]:
-    """Yield batches (batch, window pixels) of flat indices into planes (n, height, width).
+class Cover:
+    """Windows over planes of `shape` (n, height, width), `overlap` deep along each axis.
 
-    Windows at one position follow each other, so that a batch often shares one mask.
+    With no room for so many, they go a pixel apart and overhang into the mirrored image. Even such
+    small shifts change which atoms are picked, so that averaging cancels their errors.
     """
-    count, height, width = shape
-    if not isinstance(overlap, Integral) or overlap < 1:
-        raise ValueError(f"overlap must be a positive integer, not {overlap!r}")
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        window: tuple[int, int],
+        overlap: int,
+        verbose: bool | None = False,
+        wanted: np.ndarray | None = None,
+    ) -> None:
+        check_fit(shape, window)
+        overlap = check_count(overlap, "overlap")
+        (tops, down), (lefts, across) = map(_starts, shape[1:], window, [overlap] * 2)
+        self._window, self._margins = window, ((0, 0), down, across)
+        self._hidden = None if verbose is None else not verbose
+        kept = np.ones((shape[0], len(tops), len(lefts)), bool)
+        if wanted is not None:
+            kept = sliding_window_view(self._pad(wanted), window[0], 1)[:, tops].any(-1)
+            kept = sliding_window_view(kept, window[1], 2)[:, :, lefts].any(-1)
+        planes, rows, columns = np.nonzero(kept)
+        self._places = np.column_stack([planes, tops[rows], lefts[columns]])
+
+    def average(
+        self, process: Callable[..., tuple[np.ndarray, np.ndarray | float]], *stacks: np.ndarray
+    ) -> np.ndarray:
+        """The weighted mean, at each pixel, of what `process` makes of the windows over it.
+
+        `process` takes the same windows of each of `stacks`, as rows, and returns new rows and a
+        weight for each. Pixels under no wanted window are zero.
+        """
+        padded = [self._pad(stack) for stack in stacks]
+        views = [sliding_window_view(stack, self._window, (1, 2)) for stack in padded]
+        totals, weights = np.zeros((2, *padded[0].shape), padded[0].dtype)
+        # A window's rim is its least accurate part, and tapering it also hides the seams.
+        taper = np.outer(*map(_taper, self._window)).astype(totals.dtype)
+        count, size = len(self._places), max(1, BATCH_PIXELS // taper.size)
+        with tqdm(total=count, unit="window", delay=1, leave=False, disable=self._hidden) as bar:
+            for start in range(0, count, size):
+                places = self._places[start : start + size]
+                rows, shares = process(*(view[*places.T].reshape(-1, taper.size) for view in views))
+                shares = np.broadcast_to(shares, len(rows)).astype(totals.dtype)
+                add_windows(totals, weights, places, rows, shares, taper)
+                bar.update(len(rows))
+        np.divide(totals, weights, out=totals, where=weights > 0)
+        _, (top, _), (left, _) = self._margins
+        return totals[:, top:, left:][:, : stacks[0].shape[1], : stacks[0].shape[2]]
+
+    def _pad(self, stack: np.ndarray) -> np.ndarray:
+        return np.pad(stack, self._margins, "symmetric") if np.any(self._margins) else stack
+
+
+def check_fit(shape: tuple[int, ...], window: tuple[int, int]) -> None:
+    height, width = shape[-2:]
     if height < window[0] or width < window[1]:
-        hint = (
-            "pass channel_axis=-1 for colour" if width <= 4 else "resize it, or use smaller atoms"
-        )
+        hint = "pass channel_axis=-1 for colour" if width <= 4 else "resize it or use smaller atoms"
         raise ValueError(
             f"the image is {height}×{width} pixels, smaller than the {window[0]}×{window[1]} "
             f"atoms: {hint}"
         )
-    rows, columns = _spans(height, window[0], overlap), _spans(width, window[1], overlap)
-    total = len(rows) * len(columns) * count
-    batch = max(1, BATCH_PIXELS // (window[0] * window[1]))
-    hidden = None if verbose is None else not verbose
-    with tqdm(total=total, unit="window", delay=1, leave=False, disable=hidden) as progress:
-        for start in range(0, total, batch):
-            row, column, plane = np.unravel_index(
-                np.arange(start, min(start + batch, total)), (len(rows), len(columns), count)
-            )
-            first = (plane[:, None] * height + rows[row]) * width
-            yield (first[:, :, None] + columns[column][:, None, :]).reshape(len(plane), -1)
-            progress.update(len(plane))
 
 
-def _spans(size: int, window: int, overlap: int) -> np.ndarray:
-    """The pixels (windows, window) that each window takes along one axis.
-
-    With no room for `overlap` windows they go a pixel apart and overhang into the mirrored image.
-    Even such small shifts change which atoms are picked, so that averaging cancels their errors.
-    """
+def _starts(size: int, window: int, overlap: int) -> tuple[np.ndarray, tuple[int, int]]:
+    """Where the windows start along one axis, and the margins that it needs before and after."""
     overlap = min(overlap, window)
     room = size - window
     count = max(overlap, -(-room // (window // overlap)) + 1)
     overhang = max(0, count - 1 - room)
     starts = np.linspace(0, room + overhang, count).round().astype(np.intp)
-    pixels = np.pad(np.arange(size), (overhang // 2, overhang - overhang // 2), mode="symmetric")
-    return pixels[starts[:, None] + np.arange(window)]
+    return starts, (overhang // 2, overhang - overhang // 2)
 
 
-class Average:
-    """The weighted mean of windows, at each pixel of some planes."""
+POWER = 1
 
-    def __init__(self, planes: np.ndarray) -> None:
-        self._totals = np.zeros(planes.shape, planes.dtype)
-        self._weights = np.zeros(planes.shape, planes.dtype)
 
-    def add(
-        self, indices: np.ndarray, windows: np.ndarray, weights: np.ndarray | float = 1
-    ) -> None:
-        """Count in a batch from `cover`, with weights that broadcast against it."""
-        weights = np.broadcast_to(np.asarray(weights, self._totals.dtype), indices.shape).ravel()
-        # Flat operands of one dtype keep NumPy on its fast path.
-        values = windows.ravel().astype(weights.dtype, copy=False) * weights
-        np.add.at(self._totals.ravel(), indices.ravel(), values)
-        np.add.at(self._weights.ravel(), indices.ravel(), np.ascontiguousarray(weights))
-
-    def finish(self) -> np.ndarray:
-        """The planes, with NaN where no window fell."""
-        with np.errstate(invalid="ignore"):
-            return np.divide(self._totals, self._weights, out=self._totals)
+def _taper(size: int) -> np.ndarray:
+    return np.sin(np.pi * (np.arange(size) + 0.5) / size) ** POWER

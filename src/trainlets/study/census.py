@@ -57,6 +57,8 @@ def describe_data(
             f"{source} · {sizes.format_map(run.settings)}\n"
             f"{train:,} training faces{_aside(notes)}, {test:,} test faces {tested}",
         )
+    fewer = next(run.train for run in runs if run.group == "experiment2")
+    stamps["overall"] = f"{stamps['experiment3']}\nExperiment 2 trained on {fewer:,} of those faces"
     return {"version": 1, **summary, "stamps": stamps}
 
 

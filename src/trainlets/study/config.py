@@ -39,8 +39,8 @@ def check_config(config: dict[str, Any], schema: Path) -> None:
 
 
 def is_stock(config: Mapping[str, Any], stock: Path) -> bool:
-    """Tell whether `config` is that of the file `stock`, but for the study's name."""
-    return {**config, "name": None} == _read(stock)
+    """Tell whether `config` is that of the file `stock`, but for the name and the device."""
+    return {**config, "name": None, "device": "cpu"} == _read(stock)
 
 
 def _read(path: Path) -> Any:

@@ -65,6 +65,8 @@ def _curve(steps: pd.DataFrame) -> pd.DataFrame:
     if steps.groupby("seed").size().nunique() > 1:
         # Under a time budget seeds stop at different steps, and have no mean curve.
         steps = steps[steps["seed"] == steps["seed"].min()]
+    # Clearing makes its new atoms from the batch that is coded next, which flatters that batch.
+    steps = steps.assign(train_rmse=steps["train_rmse"].where(steps["replaced"] == 0))
     by_step = steps.groupby([*_RUN, "threads", "device", "step"], sort=False)
     curve = by_step[["sweep", "examples", "seconds", "train_rmse", "test_rmse"]].mean()
     window = max(_FEWEST_BATCHES, round(len(curve) / curve["sweep"].max() / 5))

@@ -1,13 +1,14 @@
 """Checking an installation against the figures that the stock quick scale is known to give."""
 
+import numpy as np
 import pandas as pd
 
 from trainlets.study.tables import Tables
 
-# Another processor rounds differently, and greedy pursuit turns that into what amounts to
-# another seed. So a learned figure may move by a few times the seeds' spread.
-_LEARNED = 0.05
-_FIXED = 0.02
+# Another processor rounds differently, and greedy pursuit can turn that into what amounts to other
+# seeds. So a figure may move by this many standard errors of the difference between two studies.
+_STANDARD_ERRORS = 4
+_LEAST_SHARE = 0.01
 
 
 def key_figures(tables: Tables, bound_by_time: list[str]) -> pd.DataFrame:
@@ -15,21 +16,50 @@ def key_figures(tables: Tables, bound_by_time: list[str]) -> pd.DataFrame:
 
     `bound_by_time` names the runs ("group/label") that a time budget ends; they are left out.
     """
-    results = tables["results"]
-    names = results["group"] + "/" + results["label"]
-    errors = results["test_rmse"].groupby(names, sort=False).mean().drop(bound_by_time)
-    curves = tables["compression"]
+    results = tables["results"].assign(name=lambda table: table["group"] + "/" + table["label"])
+    results = results[~results["name"].isin(bound_by_time)].drop_duplicates(["name", "seed"])
+    curves, slides = tables["compression"], tables["slides"]
     baselines = curves[curves["group"] == "baseline"].groupby("label")["rmse"].mean()
-    figures = [("faces", tables["data"]["faces"], _FIXED)]
-    figures += [(f"mean test RMSE of {name}", value, _FIXED) for name, value in baselines.items()]
-    figures += [(f"test RMSE of {name}", value, _LEARNED) for name, value in errors.items()]
-    rows = [(name, f"{value:.4g}", f"{share * value:.2g}") for name, value, share in figures]
-    frame = pd.DataFrame(rows, columns=["id", "value", "tolerance"])
-    return frame.astype({"value": float, "tolerance": float})
+    # The other strategies leave atoms unused by chance, and vary too much to tell anything.
+    slides = slides[slides["strategy"] == "Post"]
+    figures = pd.concat(
+        [
+            pd.DataFrame({"id": ["faces"], "value": tables["data"]["faces"]}),
+            pd.DataFrame({"id": "mean test RMSE of " + baselines.index, "value": baselines}),
+            _with_seed_margin(
+                results.groupby("test RMSE of " + results["name"], sort=False)["test_rmse"]
+                .agg(value="mean", spread="std", runs="size")
+                .reset_index(names="id")
+            ),
+            _with_seed_margin(
+                slides.assign(
+                    id="RMSE of "
+                    + slides["update"]
+                    + " with "
+                    + slides["atoms"].map("{} atoms".format),
+                    value=slides["mean"],
+                )
+            ),
+        ],
+        ignore_index=True,
+    )
+    tolerance = np.fmax(figures["margin"], _LEAST_SHARE * figures["value"])
+    return figures[["id"]].assign(
+        value=[float(f"{value:.4g}") for value in figures["value"]],
+        tolerance=[float(f"{value:.2g}") for value in tolerance],
+    )
 
 
 def compare(measured: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
-    """Set each reference value beside ours. One that was not measured does not match."""
+    """Set each reference value beside ours. A figure that either side lacks does not match."""
     ours = measured[["id", "value"]].rename(columns={"value": "measured"})
-    both = reference.merge(ours, how="left")
+    both = reference.merge(ours, how="outer")
     return both.assign(matches=(both["measured"] - both["value"]).abs() <= both["tolerance"])
+
+
+def _with_seed_margin(means: pd.DataFrame) -> pd.DataFrame:
+    # Two or three seeds say little about one figure's spread, so all share one, as a ratio.
+    ratio = np.sqrt(np.mean((means["spread"] / means["value"]) ** 2))
+    return means.assign(
+        margin=_STANDARD_ERRORS * ratio * means["value"] * np.sqrt(2 / means["runs"])
+    )

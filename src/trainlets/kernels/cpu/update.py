@@ -25,14 +25,17 @@ def update_atoms(out: Rows, atoms: Rows, memory: Array, move: Move, start: int, 
             n_users += weights[n_users] != 0
         decay = np.float64(move.decay[atom])
         row = memory[atom]
+        old, n_old = atoms.indptr[atom], atoms.indptr[atom + 1] - atoms.indptr[atom]
+        new, n_new = out.indptr[atom], out.indptr[atom + 1] - out.indptr[atom]
+        for t in range(n_old if move.absorbs else 0):
+            if atoms.values[old + t] != 0:
+                row[atoms.indices[old + t]] = 0
         # A few rows at a time, because the prefetcher follows only so many streams.
         for first in range(0, max(n_users, int(decay != 1)), 16):
             last = min(first + 16, n_users)
             add_rows(row, zero, decay, move.rows, zero, length, length, users, weights, first, last)
             decay = 1.0
 
-        old, n_old = atoms.indptr[atom], atoms.indptr[atom + 1] - atoms.indptr[atom]
-        new, n_new = out.indptr[atom], out.indptr[atom + 1] - out.indptr[atom]
         if not move.moved[atom]:
             for t in range(min(n_old, n_new)):
                 out.indices[new + t] = atoms.indices[old + t]
@@ -48,5 +51,5 @@ def update_atoms(out: Rows, atoms: Rows, memory: Array, move: Move, start: int, 
         for t in range(select_largest(chosen, sizes, row, n_new, guess)):
             out.indices[new + t] = chosen[t]
             out.values[new + t] = row[chosen[t]]
-        for t in range(n_old):
+        for t in range(0 if move.absorbs else n_old):
             row[atoms.indices[old + t]] = saved[t]

@@ -1,0 +1,13 @@
+# snakemake --workflow-profile profiles/slurm; docs/cluster.md has more.
+# Each rule derives its own memory and time from the run's sizes.
+executor: slurm
+jobs: 64
+# The threads of one cropping job or timed run, not a total.
+cores: 32
+local-cores: 2
+latency-wait: 60
+rerun-incomplete: true
+show-failed-logs: true
+keep-going: true
+# Cropping and training resume, so a job that ran out of time loses little.
+retries: 2

@@ -1,0 +1,93 @@
+"""Removing white Gaussian noise."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.fft import dct
+
+from trainlets.restoration.coder import Coder
+from trainlets.restoration.noise import estimate_noise
+from trainlets.restoration.planes import Layout
+from trainlets.restoration.windows import Cover
+from trainlets.validation import as_amounts
+
+# In units of σ: noise alone seldom gives a coefficient this large.
+THRESHOLD = 3.0
+COSINE_THRESHOLD = 3.0
+BLOCK = 12
+BLOCK_OVERLAP = 4
+
+
+def denoise(
+    images: ArrayLike,
+    model: Any,
+    sigma: ArrayLike | None = None,
+    *,
+    overlap: int = 4,
+    channel_axis: int | None = None,
+    n_jobs: int | None = None,
+    device: str = "cpu",
+    verbose: bool | None = None,
+) -> np.ndarray:
+    """Remove white Gaussian noise.
+
+    Each window keeps the atoms that stand out from the noise. Cosine blocks then recover any
+    detail that the atoms missed, and that first estimate steers a Wiener filter of the image.
+
+    Parameters
+    ----------
+    images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
+    model : OSDL, KSVD, SparseDictionary, or array of atoms (m, height, width)
+    sigma : float or array of shape (n,), optional
+        The noise's standard deviation, in the pixels' units. By default, estimated for each image.
+    overlap, channel_axis, n_jobs, device, verbose
+        As in `reconstruct`.
+
+    Returns
+    -------
+    ndarray of the images' shape
+        On their scale and not clipped: float64 for float64 images, otherwise float32.
+    """
+    images = np.asarray(images)
+    layout = Layout(images.shape, channel_axis)
+    planes = layout.split(images)
+    coder = Coder(model, planes.dtype, n_jobs, device)
+    if sigma is None:
+        sigma = estimate_noise(images, channel_axis=channel_axis)
+    sigmas = as_amounts(sigma, "sigma", layout.count).repeat(layout.channels)
+    # Noise below the pixels' own precision is no noise.
+    noisy = sigmas > np.finfo(planes.dtype).eps * np.abs(planes).max(axis=(1, 2))
+    sigmas = sigmas[noisy, None, None].astype(planes.dtype)
+    scaled = planes[noisy] / sigmas
+
+    def keep_strong_atoms(rows: np.ndarray) -> tuple[np.ndarray, float]:
+        # The cap bounds the time under faint noise, where the cosines take over.
+        return coder.approximate(rows, 2 * coder.nonzeros, THRESHOLD), 1
+
+    guess = Cover(scaled.shape, coder.shape, overlap, verbose).average(keep_strong_atoms, scaled)
+    planes[noisy] = refine(scaled, guess, verbose) * sigmas
+    return layout.join(planes)
+
+
+def refine(planes: np.ndarray, guess: np.ndarray, verbose: bool | None = False) -> np.ndarray:
+    """Improve a guess at planes (n, height, width) whose noise has unit variance."""
+    block = min(BLOCK, planes.shape[1]), min(BLOCK, planes.shape[2])
+    cosines = np.kron(*(dct(np.eye(side), norm="ortho", axis=0) for side in block))
+    cosines = cosines.astype(planes.dtype)
+
+    def shrink(spectra: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A block counts for more, the less noise its gains let through."""
+        gains[:, 0] = 1
+        return (spectra * gains) @ cosines, 1 / np.einsum("ij,ij->i", gains, gains)
+
+    def threshold(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        spectra = rows @ cosines.T
+        return shrink(spectra, (np.abs(spectra) > COSINE_THRESHOLD).astype(rows.dtype))
+
+    def wiener(rows: np.ndarray, pilots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        power = np.square(pilots @ cosines.T)
+        return shrink(rows @ cosines.T, power / (power + 1))
+
+    cover = Cover(planes.shape, block, BLOCK_OVERLAP, verbose)
+    return cover.average(wiener, planes, guess + cover.average(threshold, planes - guess))

@@ -176,12 +176,12 @@ def main(argv=None):
     show(
         "OMP | Batch | Data starts | Ours, ms | Peer, ms | Speed-up",
         (
-            (name, f"{batch:,}", where, f"{1e3 * ours:,.1f}", f"{1e3 * peer:,.1f}", f"{peer / ours:.1f}×")
+            (name, f"{n:,}", where, f"{1e3 * us:,.1f}", f"{1e3 * peer:,.1f}", f"{peer / us:.1f}×")
             for name, size in SIZES.items()
-            for batch in BATCHES
-            for where, ours, peer in race(centred(unseen, batch), dictionaries[name], size[2], device)
+            for n in BATCHES
+            for where, us, peer in race(centred(unseen, n), dictionaries[name], size[2], device)
         ),
-    )  # fmt: skip
+    )
     steps = ceil(SWEEP_FACES / BATCH_SIZE)
     show(
         f"OSDL | Pursuit | Step, ms | Sweep of {SWEEP_FACES:,} faces, minutes",

@@ -8,7 +8,7 @@ import pytest
 
 
 def open_device(kind):
-    """Numba ("cpu"), PyTorch on CPU tensors ("torch"), Triton's interpreter ("triton"), or a GPU."""
+    """Numba ("cpu"), PyTorch on CPU tensors ("torch"), Triton interpreted ("triton"), or a GPU."""
     if kind == "cpu":
         return kind
     torch = pytest.importorskip("torch")
@@ -38,7 +38,7 @@ def _interpreted():
     fused, plain, first = TritonDevice("cpu"), TorchDevice("cpu"), slice(1)
 
     class Rationed(TorchDevice):
-        """Triton redoes the first row or signal of each kernel's first calls, and its result counts.
+        """Triton redoes the first row or signal of a kernel's first calls; its result counts.
 
         The interpreter takes milliseconds a step, so whole oracle tests would take an hour in it.
         tests/gpu/test_fused.py gives it whole batches.

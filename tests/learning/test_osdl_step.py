@@ -23,7 +23,7 @@ class RecordedStart(PublishedStep):
 
 
 def figure_1(phi, atoms, batches, threshold):
-    """With signals and atoms as columns, as in the report. Yields A, the unused atoms and the RMSE."""
+    """With signals and atoms as columns. Yields A, the unused atoms and the RMSE."""
     momentum = np.zeros_like(atoms)
     for batch in batches:
         y = (batch - batch.mean(axis=1, keepdims=True)).T
@@ -74,8 +74,9 @@ def test_published_steps_match_figure_1(minimum, use_gram, device):
     st.integers(1, 150),
     st.sampled_from([np.float32, np.float64]),
     st.booleans(),
+    st.booleans(),
 )
-def test_the_update_kernel_keeps_the_largest_entries(device, seed, length, dtype, ties):
+def test_the_update_kernel_keeps_the_largest_entries(device, seed, length, dtype, ties, absorbs):
     rng, device = np.random.default_rng(seed), get_device(device)
 
     def draw(*shape, density=1.0):
@@ -93,14 +94,16 @@ def test_the_update_kernel_keeps_the_largest_entries(device, seed, length, dtype
         rng.random(6) < 0.8,
     )
     counts = np.where(move.moved, rng.integers(0, length + 1, 6), np.count_nonzero(atoms, axis=1))
-    expected_memory = move.decay[:, None] * memory + move.weights.T @ move.rows
+    remembered = memory * (atoms == 0) if absorbs else memory
+    expected_memory = move.decay[:, None] * remembered + move.weights.T @ move.rows
     expected = keep_largest(atoms + expected_memory * move.moved[:, None], counts[:, None])
 
     rows = Rows(*map(device.upload, Rows.from_scipy(scipy.sparse.csr_array(atoms), dtype)))
     memory = device.upload(memory)
-    found = device.update(rows, memory, Move(*map(device.upload, move)), counts)
+    found = device.update(rows, memory, Move(*map(device.upload, move[:4]), absorbs), counts)
     found = Rows(*map(device.download, found)).to_scipy(length).toarray()
-    assert_allclose(device.download(memory), expected_memory, atol=1e-4)
+    absorbed = atoms * move.moved[:, None] * absorbs
+    assert_allclose(device.download(memory), expected_memory + absorbed, atol=1e-4)
     assert_allclose(np.sort(abs(found)), np.sort(abs(expected)), atol=1e-4)
     assert_allclose(
         found, (atoms + expected_memory * move.moved[:, None]) * (found != 0), atol=1e-4

@@ -33,12 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("TOP", "LEFT", "HEIGHT", "WIDTH"),
         help="a rectangle to fill, in pixels from 0; may be repeated",
     )
-    parser.add_argument(
-        "--nonzeros",
-        type=options.count,
-        metavar="P",
-        help="atoms for each window and channel (default: as in training)",
-    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -59,10 +53,10 @@ def run(args: argparse.Namespace) -> None:
     def restore(stack: Stack, part: slice, keywords: dict[str, Any]) -> Result:
         nonlocal filled
         observed = find_observed(stack, part, mask, args.box, use_alpha)
-        filled = np.count_nonzero(~observed) + (filled if part.start else 0)
+        filled = int(np.count_nonzero(~observed)) + (filled if part.start else 0)
         if not filled and part.stop == len(stack.pixels):
             raise ValueError("no pixel is missing: mark some with --missing, --observed or --box")
-        after = inpaint(stack.pixels[part], observed, n_nonzero_coefs=args.nonzeros, **keywords)
+        after = inpaint(stack.pixels[part], observed, **keywords)
         return Result(after, {"filled {:.1%}": 1 - observed.mean(axis=(1, 2))}, observed)
 
     restore_files(args, restore, mask=mask_file, fills_transparency=use_alpha)

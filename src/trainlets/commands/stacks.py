@@ -120,6 +120,6 @@ def write_stack(chunks: Iterable[np.ndarray], like: Stack, path: Path) -> None:
 
 def write_picture(pixels: np.ndarray, path: Path, profile: bytes | None = None) -> None:
     kind = Image.registered_extensions()[path.suffix.lower()]
-    options = {"JPEG": {"quality": 95, "subsampling": 0}, "WEBP": {"lossless": True}}.get(kind, {})
+    best: dict[str, Any] = {"JPEG": {"quality": 95, "subsampling": 0}, "WEBP": {"lossless": True}}
     with atomic_write(path) as file:
-        Image.fromarray(pixels).save(file, kind, icc_profile=profile, **options)
+        Image.fromarray(pixels).save(file, kind, icc_profile=profile, **best.get(kind, {}))

@@ -52,7 +52,8 @@ class SparseDictionary:
         return self.coefficients.dtype
 
     def __repr__(self) -> str:
-        return f"SparseDictionary({self.shape[0]} atoms, {self.coefficients.nnz} non-zeros, {self.basis})"
+        size = f"{self.shape[0]} atoms, {self.coefficients.nnz} non-zeros"
+        return f"SparseDictionary({size}, {self.basis})"
 
     def on(self, device: Device, dtype: Any) -> ResidentSparse:
         basis = ResidentBasis(self.basis, device, dtype)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache
 from math import prod
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -63,7 +62,7 @@ class WaveletBasis:
 
     def __post_init__(self) -> None:
         sizes = tuple(np.atleast_1d(self.shape))
-        if len(sizes) not in (1, 2) or not all(isinstance(n, Integral) and n > 0 for n in sizes):
+        if len(sizes) not in (1, 2) or not all(isinstance(n, np.integer) and n > 0 for n in sizes):
             raise ValueError(f"shape must be one or two positive integers, not {self.shape!r}")
         object.__setattr__(self, "shape", tuple(int(n) for n in sizes))
         if max(self.shape) > MAX_LENGTH:

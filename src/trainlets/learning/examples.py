@@ -67,9 +67,9 @@ class Examples:
             digest.update(self.data.fingerprint.encode())
         else:
             for indices in self.blocks():
-                digest.update(np.ascontiguousarray(self.data[indices]))
+                digest.update(np.ascontiguousarray(self.data[indices]).data)
         if self.masks is not None:
-            digest.update(np.ascontiguousarray(self.masks))
+            digest.update(np.ascontiguousarray(self.masks).data)
         return digest.hexdigest()
 
     def _raw(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

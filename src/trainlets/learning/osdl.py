@@ -193,7 +193,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         fitted = hasattr(self, "dictionary_")
         examples = self._examples(X, mask, reset=not fitted)
         training = self._continue(examples) if fitted else self._start(examples)
-        history = {c: self.history_[c].tolist() if fitted else [] for c in HISTORY_COLUMNS}
+        history: History = {c: self.history_[c].tolist() if fitted else [] for c in HISTORY_COLUMNS}
         schedule = self._schedule(training, 1, training.seed + training.steps_done)
         run(training, self._parts(), schedule, history, open_ended=True, verbose=bool(self.verbose))
         self._memory = training.memory

@@ -25,7 +25,7 @@ class Schedule:
         return max(1, ceil(self.n_sweeps * self.steps_per_sweep - 1e-9))
 
     def batch(self, step: int) -> np.ndarray:
-        """Ascending indices. Batches are of equal size, since a short last one gives a noisy step."""
+        """Ascending indices. Batches are of equal size: a short last one gives a noisy step."""
         sweep, place = divmod(step, self.steps_per_sweep)
         start, stop = (self.n_examples * i // self.steps_per_sweep for i in (place, place + 1))
         return np.sort(_shuffle(self.n_examples, self.seed, sweep)[start:stop])

@@ -196,10 +196,9 @@ class SizeReducingKSVD(DenseLearner):
         self.noise_ = float(max(noise, floor * level))
         if self.ridge is None:
             self.ridge_ = (self.noise_ / level) ** 2 / n_features if level else 0.0
-        self.group_penalty_ = self.group_penalty
-        if self.group_penalty is None:
-            edge = np.sqrt(signals.n_observed / residual.size) * (n_samples**0.5 + n_features**0.5)
-            self.group_penalty_ = float(NOISE_MARGIN * self.noise_ * edge)
+        edge = np.sqrt(signals.n_observed / residual.size) * (n_samples**0.5 + n_features**0.5)
+        given = self.group_penalty
+        self.group_penalty_ = float(NOISE_MARGIN * self.noise_ * edge if given is None else given)
 
     def _coding_options(self) -> dict[str, Any]:
         return {"method": "omp", "ridge": self.ridge_}

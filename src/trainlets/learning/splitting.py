@@ -32,7 +32,7 @@ def split_atoms(
     random: np.random.RandomState,
 ) -> None:
     """Move weak atoms, in place, to where the error should fall by more than it rises."""
-    directions = random_atoms(*atoms.shape, random).astype(atoms.dtype)
+    directions = random_atoms(len(atoms), atoms.shape[1], random).astype(atoms.dtype)
     gains = np.zeros(len(atoms))
     measure_strain(residual, *index_arrays(codes), directions, gains)
     overlaps = np.abs(atoms @ atoms.T)

@@ -65,7 +65,7 @@ class Training:
         self.atoms, self._dictionary = atoms, None
 
     def generator(self, purpose: str) -> np.random.Generator:
-        """Randomness that depends only on the seed and the step, so a resumed run draws the same."""
+        """Randomness from the seed and the step alone, so that a resumed run draws the same."""
         return np.random.default_rng([self.seed, self.steps_done, *purpose.encode()])
 
     def upload(self, signals: Signals) -> Signals:

@@ -72,7 +72,10 @@ def draw_compression(compression: pd.DataFrame, coder: str, groups: Sequence[str
         name = f"Trained with {_name(label)}"
         if len(groups) > 1:
             name = f"Experiment {str(group)[-1]}: {_name(label)}"
-        look = _look(index) | {"marker": _MARKERS[index % len(_MARKERS)], "markersize": 4}
+        look: dict[str, Any] = _look(index) | {
+            "marker": _MARKERS[index % len(_MARKERS)],
+            "markersize": 4,
+        }
         axes.plot(curve["percent"], curve["rmse"], label=name, **look)
         _shade(axes, curve["percent"], curve["rmse"], curve["spread"], look["color"])
     baselines = compression[compression["group"] == "baseline"].groupby("label", sort=False)

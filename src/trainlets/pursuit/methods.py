@@ -97,6 +97,6 @@ def visible_share(dtype: np.dtype) -> float:
 
 
 def gram_pays(device: Device, n_atoms: int, dtype: np.dtype, n_rows_needed: int) -> bool:
-    """Whether the whole Gram matrix is quicker than the rows needed, and fits with room to spare."""
+    """Whether the whole Gram matrix is quicker than the rows needed, and fits with ease."""
     size = n_atoms**2 * dtype.itemsize
     return 6 * n_rows_needed >= n_atoms and (size < 2**26 or 4 * size < device.free_bytes())

@@ -16,7 +16,6 @@ from trainlets.validation import check_count
 
 # For each round, in units of the image's standard deviation: strong edges first, then texture.
 THRESHOLDS = (4, 2.5, 1.6, 1)
-ROUNDS_WHOLE = False
 
 
 def inpaint(
@@ -75,7 +74,6 @@ def inpaint(
             holes.follow(ridge(*rows).reshape(holes.planes.shape))
         else:
             holes.follow(0)
-        if not ridge or ROUNDS_WHOLE:
             _sharpen(holes, coder, overlap, verbose)
         stack[batch] = holes.finish()
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ class RandomPatches:
         random_state: Any = None,
     ) -> None:
         self.shape = (n_patches, *np.broadcast_to(patch_shape, 2).tolist())
-        if not all(isinstance(size, Integral) and size > 0 for size in self.shape):
+        if not all(isinstance(size, int | np.integer) and size > 0 for size in self.shape):
             raise ValueError(f"cannot draw {n_patches!r} patches of shape {patch_shape!r}")
         if hasattr(images, "shape"):
             shapes, dtypes = [images.shape[1:]] * len(images), {images[:1].dtype}  # type: ignore[union-attr]

@@ -15,7 +15,7 @@ class RidgeFit:
     """Minimises ‖M(y − c − xD)‖² + λ·Σ (xⱼ/sⱼ)² over a constant c and a dense code x.
 
     A sparse code commits to one explanation of the pixels around a hole, and extrapolates its
-    errors. This one averages over them. Rough atoms get a smaller scale sⱼ, as images use them less.
+    errors. This one averages over them. Rough atoms, which images use less, get a smaller sⱼ.
     """
 
     def __init__(self, coder: Coder) -> None:

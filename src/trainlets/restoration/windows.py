@@ -1,6 +1,7 @@
 """Covering images with overlapping windows, and averaging what is made of each."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -33,7 +34,7 @@ class Cover:
         (tops, down), (lefts, across) = map(_starts, shape[1:], window, [overlap] * 2)
         self._window, self._margins = window, ((0, 0), down, across)
         self._hidden = None if verbose is None else not verbose
-        kept = np.ones((shape[0], len(tops), len(lefts)), bool)
+        kept: Any = np.ones((shape[0], len(tops), len(lefts)), bool)
         if wanted is not None:
             kept = sliding_window_view(self._pad(wanted), window[0], 1)[:, tops].any(-1)
             kept = sliding_window_view(kept, window[1], 2)[:, :, lefts].any(-1)
@@ -89,8 +90,5 @@ def _starts(size: int, window: int, overlap: int) -> tuple[np.ndarray, tuple[int
     return starts, (overhang // 2, overhang - overhang // 2)
 
 
-POWER = 1
-
-
 def _taper(size: int) -> np.ndarray:
-    return np.sin(np.pi * (np.arange(size) + 0.5) / size) ** POWER
+    return np.sin(np.pi * (np.arange(size) + 0.5) / size)

@@ -31,9 +31,8 @@ def parameter_table(runs: Sequence[Run], split: Split, cfd: str | None) -> pd.Da
             key: value.rpartition(":")[2] if isinstance(value, str) else value
             for key, value in run.settings.items()
         }
-        settings["use_gram"] = {True: "yes", False: "no", None: "automatic"}[
-            settings.get("use_gram")
-        ]
+        gram = run.settings.get("use_gram")
+        settings["use_gram"] = "automatic" if gram is None else "yes" if gram else "no"
         settings["clearing_subset"] = settings.get("clearing_subset") or settings["n_components"]
         rows.append({"group": run.group, "label": run.label} | faces | pace | settings)
     return pd.DataFrame(rows).convert_dtypes()

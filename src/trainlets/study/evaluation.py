@@ -105,7 +105,8 @@ def atom_portraits(
 ) -> dict[str, Any]:
     """Tabulate how often SP uses each atom on `faces`, and picture those of highest entropy."""
     signals, _ = metrics.centre(faces)
-    summary, uses, pictures = [], [], {}
+    summary, uses = [], []
+    pictures: dict[str, np.ndarray] = {}
     for one in trained:
         count = one.run.settings["n_nonzero_coefs"]
         (codes,) = one.encode(signals, [count], method="sp", **options)

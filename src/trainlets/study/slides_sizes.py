@@ -84,6 +84,7 @@ def _find_subspace(run: int, penalties: str, missing: float, nonzeros: int) -> p
 def _reducer(
     penalties: str, nonzeros: int, start: np.ndarray, run: int, **calibrated: Any
 ) -> SizeReducingKSVD:
+    calibrated.update(ridge=1e-3, merge=False)
     return SizeReducingKSVD(
         n_nonzero_coefs=nonzeros,
         max_iter=REDUCING_ITERATIONS,
@@ -91,5 +92,5 @@ def _reducer(
         dict_init=start,
         n_jobs=1,
         random_state=run,
-        **(calibrated | {"ridge": 1e-3, "merge": False} if penalties == "calibrated" else {}),
+        **(calibrated if penalties == "calibrated" else {}),
     )

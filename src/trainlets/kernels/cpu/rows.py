@@ -115,7 +115,7 @@ def transpose(out: Array, out_at: int, table: Array, height: int, width: int) ->
 def transform(
     out: Array, out_at: int, operator: Separable, table: Array, table_at: int, scratch: Array
 ) -> None:
-    """Apply `operator` to one matrix, in place if need be. `scratch` has two rows of any size met."""
+    """Apply `operator` to one matrix, in place if need be, by way of the two rows of `scratch`."""
     height, width = len(operator.left.indptr) - 1, len(operator.right.indptr) - 1
     zero = np.int64(0)
     multiply_columns(

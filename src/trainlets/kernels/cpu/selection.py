@@ -39,7 +39,7 @@ def select_largest(chosen: Array, sizes: Array, values: Array, count: int, guess
     high = low
     for t in range(found):
         high = max(high, peek(sizes, t))
-    high, above = real(2 * high), 0
+    high, above = real(2 * high), np.int32(0)
     while above < count:
         middle = real(np.sqrt(np.float64(low)) * np.sqrt(np.float64(high)))
         if not low < middle < high:

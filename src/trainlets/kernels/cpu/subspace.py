@@ -87,7 +87,7 @@ def subspace_pursuit(
             left = _solve(work, triangle, problem.source, mask, target, trial, cg_iter, limits)
             if not left < energy:
                 break
-            size, energy = len(trial), left
+            size, energy = np.int64(len(trial)), left
             best[:] = 0
             for t in range(size):
                 support[t], best[t] = trial[t], work.x[t] * work.scales[trial[t]]

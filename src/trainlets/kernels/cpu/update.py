@@ -34,7 +34,7 @@ def update_atoms(out: Rows, atoms: Rows, memory: Array, move: Move, start: int, 
         for first in range(0, max(n_users, int(decay != 1)), 16):
             last = min(first + 16, n_users)
             add_rows(row, zero, decay, move.rows, zero, length, length, users, weights, first, last)
-            decay = 1.0
+            decay = np.float64(1)
 
         if not move.moved[atom]:
             for t in range(min(n_old, n_new)):

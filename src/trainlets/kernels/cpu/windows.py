@@ -8,7 +8,7 @@ from trainlets.kernels.layouts import Array
 def add_windows(
     totals: Array, weights: Array, places: Array, rows: Array, shares: Array, taper: Array
 ) -> None:
-    """Add each flat window, times its share and the taper, at its (plane, top, left) in `places`."""
+    """Add each flat window, times its share and the taper, at its place (plane, top, left)."""
     height, width = taper.shape
     for n in range(len(rows)):
         plane, top, left = places[n]

@@ -40,7 +40,15 @@ def conjugate_gradients(
 
 
 @triton.jit
-def _gather(blocks, gram, supports, scales, n_atoms, slots, TILE: tl.constexpr):
+def _gather(
+    blocks: tl.tensor,
+    gram: tl.tensor,
+    supports: tl.tensor,
+    scales: tl.tensor,
+    n_atoms: tl.tensor,
+    slots: tl.tensor,
+    TILE: tl.constexpr,
+) -> None:
     i, j, signal = tl.program_id(0), tl.program_id(1), tl.program_id(2).to(tl.int64)
     if i >= j:
         n_tiles, within = tl.num_programs(0), tl.arange(0, TILE)
@@ -58,9 +66,18 @@ def _gather(blocks, gram, supports, scales, n_atoms, slots, TILE: tl.constexpr):
 
 @triton.jit
 def _solve(
-    xs, residuals, scratch, blocks, targets, slots, cg_iter, NOISE: tl.constexpr,
-    CANCELLATION: tl.constexpr, TILE: tl.constexpr, WHOLE: tl.constexpr,
-):  # fmt: skip
+    xs: tl.tensor,
+    residuals: tl.tensor,
+    scratch: tl.tensor,
+    blocks: tl.tensor,
+    targets: tl.tensor,
+    slots: tl.tensor,
+    cg_iter: tl.tensor,
+    NOISE: tl.constexpr,
+    CANCELLATION: tl.constexpr,
+    TILE: tl.constexpr,
+    WHOLE: tl.constexpr,
+) -> None:
     signal, n_tiles = tl.program_id(0).to(tl.int64), (slots + TILE - 1) // TILE
     blocks += signal * (n_tiles * (n_tiles + 1) // 2) * TILE * TILE
     vector, image = scratch + signal * 2 * WHOLE, scratch + (signal * 2 + 1) * WHOLE
@@ -88,7 +105,9 @@ def _solve(
 
 
 @triton.jit
-def _multiply(image, blocks, vector, n_tiles, TILE: tl.constexpr):
+def _multiply(
+    image: tl.tensor, blocks: tl.tensor, vector: tl.tensor, n_tiles: tl.tensor, TILE: tl.constexpr
+) -> None:
     """image += block·vector. The threads share both through memory, hence the barriers."""
     within = tl.arange(0, TILE)
     tl.debug_barrier()

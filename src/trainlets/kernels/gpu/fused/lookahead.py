@@ -17,18 +17,18 @@ from trainlets.kernels.gpu.fused import rounds
 from trainlets.kernels.gpu.omp import Selection, weights_and_floors
 from trainlets.kernels.layouts import GreedyRule, Problem
 
-TUNE = dict(
-    tile=128,
-    warps=4,
-    stages=3,
-    precision="tf32x3",
-    square=64,
-    square_warps=4,
-    guess_warps=4,
-    slab=32,
-    commit_tile=64,
-)
-STATS = {}
+TUNE: dict = {
+    "tile": 128,
+    "warps": 4,
+    "stages": 3,
+    "precision": "tf32x3",
+    "square": 64,
+    "square_warps": 4,
+    "guess_warps": 4,
+    "slab": 32,
+    "commit_tile": 64,
+}
+STATS: dict = {}
 
 
 class Plan(NamedTuple):
@@ -80,13 +80,14 @@ def select_in_rounds(
 
     for round_ in range(depth):
         rounds.commit[(width // TUNE["commit_tile"], n_signals)](
-            correlations, outside, scores, limits, directions, supports, along, starts, ends, wanted,
-            **sizes, TILE=TUNE["commit_tile"], BLOCK=block, RECURSIVE=rule.recursive,
+            correlations, outside, scores, limits, directions, supports, along, starts, ends,
+            wanted, **sizes, TILE=TUNE["commit_tile"], BLOCK=block, RECURSIVE=rule.recursive,
         )  # fmt: skip
         shortlists = largest(scores, listed, wanted)
         rounds.overlap[(listed // square, listed // square, n_signals)](
             products, directions, shortlists, ends, wanted,
-            **sizes, LISTED=listed, SQUARE=square, PRECISION=precision, num_warps=TUNE["square_warps"],
+            **sizes, LISTED=listed, SQUARE=square, PRECISION=precision,
+            num_warps=TUNE["square_warps"],
         )  # fmt: skip
         rounds.guess[(n_signals,)](
             supports, pivots, along, energies, inverses, bars, starts, guessed, ends, wanted,

@@ -12,10 +12,23 @@ import triton.language as tl
 
 @triton.jit
 def commit(
-    correlations, outsides, scores, limits, directions, supports, alongs, starts, ends, wanted,
-    width, depth, SLAB: tl.constexpr, TILE: tl.constexpr, BLOCK: tl.constexpr,
+    correlations: tl.tensor,
+    outsides: tl.tensor,
+    scores: tl.tensor,
+    limits: tl.tensor,
+    directions: tl.tensor,
+    supports: tl.tensor,
+    alongs: tl.tensor,
+    starts: tl.tensor,
+    ends: tl.tensor,
+    wanted: tl.tensor,
+    width: tl.tensor,
+    depth: tl.tensor,
+    SLAB: tl.constexpr,
+    TILE: tl.constexpr,
+    BLOCK: tl.constexpr,
     RECURSIVE: tl.constexpr,
-):  # fmt: skip
+) -> None:
     """Remove the last round's kept directions from the residual and the atoms; score the atoms."""
     signal = tl.program_id(1).to(tl.int64)
     end = tl.load(ends + signal)
@@ -39,9 +52,18 @@ def commit(
 
 @triton.jit
 def overlap(
-    products, directions, shortlists, ends, wanted, width, depth, SLAB: tl.constexpr,
-    LISTED: tl.constexpr, SQUARE: tl.constexpr, PRECISION: tl.constexpr,
-):  # fmt: skip
+    products: tl.tensor,
+    directions: tl.tensor,
+    shortlists: tl.tensor,
+    ends: tl.tensor,
+    wanted: tl.tensor,
+    width: tl.tensor,
+    depth: tl.tensor,
+    SLAB: tl.constexpr,
+    LISTED: tl.constexpr,
+    SQUARE: tl.constexpr,
+    PRECISION: tl.constexpr,
+) -> None:
     """The shortlisted atoms' inner products within the chosen span: the lower squares of them."""
     signal = tl.program_id(2).to(tl.int64)
     end = tl.load(ends + signal)
@@ -58,11 +80,33 @@ def overlap(
 
 @triton.jit
 def guess(
-    supports, pivots, alongs, energies, inverses, bars, starts, guessed, ends, wanted,
-    correlations, outsides, scores, limits, shortlists, products, gram, min_energies, min_scores,
-    n_atoms, width, depth, BLOCK: tl.constexpr, LISTED: tl.constexpr, SQUARE: tl.constexpr,
+    supports: tl.tensor,
+    pivots: tl.tensor,
+    alongs: tl.tensor,
+    energies: tl.tensor,
+    inverses: tl.tensor,
+    bars: tl.tensor,
+    starts: tl.tensor,
+    guessed: tl.tensor,
+    ends: tl.tensor,
+    wanted: tl.tensor,
+    correlations: tl.tensor,
+    outsides: tl.tensor,
+    scores: tl.tensor,
+    limits: tl.tensor,
+    shortlists: tl.tensor,
+    products: tl.tensor,
+    gram: tl.tensor,
+    min_energies: tl.tensor,
+    min_scores: tl.tensor,
+    n_atoms: tl.tensor,
+    width: tl.tensor,
+    depth: tl.tensor,
+    BLOCK: tl.constexpr,
+    LISTED: tl.constexpr,
+    SQUARE: tl.constexpr,
     RECURSIVE: tl.constexpr,
-):  # fmt: skip
+) -> None:
     """Take up to BLOCK steps on the shortlist alone. The first is certain to be right.
 
     `inverses` gets the inverse of the steps' Cholesky factor. `bars` gets their scores, and last
@@ -131,10 +175,28 @@ def guess(
 
 @triton.jit
 def extend(
-    directions, ends, correlations, outsides, scores, limits, supports, alongs, inverses, bars,
-    starts, guessed, gram, n_atoms, width, depth, SLAB: tl.constexpr, TILE: tl.constexpr,
-    BLOCK: tl.constexpr, RECURSIVE: tl.constexpr, PRECISION: tl.constexpr,
-):  # fmt: skip
+    directions: tl.tensor,
+    ends: tl.tensor,
+    correlations: tl.tensor,
+    outsides: tl.tensor,
+    scores: tl.tensor,
+    limits: tl.tensor,
+    supports: tl.tensor,
+    alongs: tl.tensor,
+    inverses: tl.tensor,
+    bars: tl.tensor,
+    starts: tl.tensor,
+    guessed: tl.tensor,
+    gram: tl.tensor,
+    n_atoms: tl.tensor,
+    width: tl.tensor,
+    depth: tl.tensor,
+    SLAB: tl.constexpr,
+    TILE: tl.constexpr,
+    BLOCK: tl.constexpr,
+    RECURSIVE: tl.constexpr,
+    PRECISION: tl.constexpr,
+) -> None:
     """Extend the guessed directions to a tile of atoms, and end the round where one would win."""
     signal = tl.program_id(1).to(tl.int64)
     n_steps = tl.load(guessed + signal)
@@ -168,7 +230,15 @@ def extend(
 
 
 @triton.jit
-def _within_span(directions, left, right, end, width, SLAB: tl.constexpr, PRECISION: tl.constexpr):
+def _within_span(
+    directions: tl.tensor,
+    left: tl.tensor,
+    right: tl.tensor,
+    end: tl.tensor,
+    width: tl.tensor,
+    SLAB: tl.constexpr,
+    PRECISION: tl.constexpr,
+) -> tl.tensor:
     """The inner products of two lists of atoms, within the span of the first `end` directions."""
     steps = tl.arange(0, SLAB)
     total = tl.zeros((left.shape[0], right.shape[0]), directions.dtype.element_ty)
@@ -182,7 +252,13 @@ def _within_span(directions, left, right, end, width, SLAB: tl.constexpr, PRECIS
 
 
 @triton.jit
-def _score(correlation, outside, weight, floor, RECURSIVE: tl.constexpr):
+def _score(
+    correlation: tl.tensor,
+    outside: tl.tensor,
+    weight: tl.tensor,
+    floor: tl.tensor,
+    RECURSIVE: tl.constexpr,
+) -> tl.tensor:
     score = correlation * correlation * weight
     if RECURSIVE:
         score = score / tl.where(outside > floor, outside, 1)
@@ -190,10 +266,12 @@ def _score(correlation, outside, weight, floor, RECURSIVE: tl.constexpr):
 
 
 @triton.jit
-def _own(directions, signal, width, depth, SLAB: tl.constexpr):
+def _own(
+    directions: tl.tensor, signal: tl.tensor, width: tl.tensor, depth: tl.tensor, SLAB: tl.constexpr
+) -> tl.tensor:
     return directions + signal * ((depth + SLAB - 1) // SLAB * SLAB) * width
 
 
 @triton.jit
-def _place(atoms, steps, width, SLAB: tl.constexpr):
+def _place(atoms: tl.tensor, steps: tl.tensor, width: tl.tensor, SLAB: tl.constexpr) -> tl.tensor:
     return ((steps // SLAB).to(tl.int64) * width + atoms) * SLAB + steps % SLAB

@@ -19,8 +19,15 @@ def multiply(sparse: Rows, dense: Tensor) -> Tensor:
 
 @triton.jit
 def _multiply(
-    out, indptr, indices, values, dense, width, ENTRIES: tl.constexpr, COLUMNS: tl.constexpr
-):
+    out: tl.tensor,
+    indptr: tl.tensor,
+    indices: tl.tensor,
+    values: tl.tensor,
+    dense: tl.tensor,
+    width: tl.tensor,
+    ENTRIES: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> None:
     row = tl.program_id(0).to(tl.int64)
     columns = tl.program_id(1) * COLUMNS + tl.arange(0, COLUMNS)
     first, last = tl.load(indptr + row), tl.load(indptr + row + 1)

@@ -1,4 +1,4 @@
-"""The largest entries of each row, found by bisection on their bits while the row is in registers."""
+"""The largest entries of each row, by bisection on their bits while the row is in registers."""
 
 import torch
 import triton
@@ -24,9 +24,15 @@ def largest(values: Tensor, slots: int, counts: Tensor) -> Tensor:
 
 @triton.jit
 def _largest(
-    places, values, counts, length, slots, WHOLE: tl.constexpr, PART: tl.constexpr,
+    places: tl.tensor,
+    values: tl.tensor,
+    counts: tl.tensor,
+    length: tl.tensor,
+    slots: tl.tensor,
+    WHOLE: tl.constexpr,
+    PART: tl.constexpr,
     BITS: tl.constexpr,
-):  # fmt: skip
+) -> None:
     row = tl.program_id(0).to(tl.int64)
     values, places = values + row * length, places + row * slots
     count = tl.load(counts + row).to(tl.int32)
@@ -63,5 +69,5 @@ def _largest(
 
 
 @triton.jit
-def _keys(values, at, length, BITS: tl.constexpr):
+def _keys(values: tl.tensor, at: tl.tensor, length: tl.tensor, BITS: tl.constexpr) -> tl.tensor:
     return tl.abs(tl.load(values + at, at < length, 0)).to(BITS, bitcast=True)

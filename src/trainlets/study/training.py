@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -30,7 +31,8 @@ def train_run(
     `pacer` is the history of the run whose time this one gets. A killed run resumes from
     `checkpoints`; that folder is removed once every seed is done.
     """
-    settings = dict(run.settings, n_jobs=1 if run.serial else threads, device=device)
+    settings: dict[str, Any] = {**run.settings, "device": device}
+    settings["n_jobs"] = 1 if run.serial else threads
     if pacer is not None:
         settings["max_time"] = float(pacer.groupby("seed")["seconds"].max().mean())
     # A checkpoint from other settings, data or code has another name, and is never opened.

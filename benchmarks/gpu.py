@@ -1,7 +1,6 @@
 """Check a GPU against the CPU, then time it: `python -m benchmarks.gpu`.
 
-The faces are ORL's, mirrored and shifted to make as many as are needed, with the last tenth kept
-for coding. The peer is `orthogonal-matching-pursuit-gpu`. Exits with 1 if the devices disagree.
+The peer is `orthogonal-matching-pursuit-gpu`. Exits with 1 if the devices disagree.
 """
 
 import argparse
@@ -13,63 +12,16 @@ from statistics import median
 import numpy as np
 
 import trainlets as tl
+from benchmarks.data import SIZES, add_photos_option, centred, load_sides, rmse
+from benchmarks.measure import show
+from benchmarks.steps import BATCH_SIZE, train
 from trainlets.dictionary.resident import ResidentDense, unit_rows
 from trainlets.kernels.device import get_device
 from trainlets.pursuit.methods import Goal, MatchingPursuit, pose
 
-# Atoms, non-zeros in an atom, and non-zeros in a code.
-SIZES = {"Experiment 1": (1500, 98, 163), "Experiment 2": (7000, 491, 655)}
 BATCHES = (128, 2048)
-SWEEP_FACES, BATCH_SIZE, WARM_STEPS = 960_728, 128, 10
+SWEEP_FACES, WARM_STEPS = 960_728, 10
 TOLERANCE = 0.005
-
-
-class Shifted:
-    """Lazily, `count` copies of some faces, each moved by up to 12 pixels and perhaps mirrored."""
-
-    dtype = np.dtype(np.uint8)
-
-    def __init__(self, faces, count):
-        self.faces, self.shape = faces, (count, *faces.shape[1:])
-        self.corners = np.random.default_rng(0).integers(0, 25, (count, 2))
-
-    def __getitem__(self, key):
-        indices, (height, width) = np.arange(self.shape[0])[key], self.shape[1:]
-        faces = np.pad(
-            self.faces[indices % len(self.faces)], [(0, 0), (12, 12), (12, 12)], "reflect"
-        )
-        windows = np.lib.stride_tricks.sliding_window_view(faces, (height, width), (1, 2))
-        return windows[np.arange(len(indices)), *self.corners[indices].T]
-
-
-def default_faces():
-    from trainlets.faces.build import build_store
-    from trainlets.faces.fetch import cache_folder, fetch_orl
-
-    return build_store([fetch_orl()], cache_folder() / "orl-store", overwrite=True)
-
-
-def halves(faces):
-    """Faces to learn from, and other people's to code."""
-    edge = len(faces) * 9 // 10
-    return faces.subset(slice(edge), mirror=True), faces.subset(slice(edge, None), mirror=True)
-
-
-def centred(faces, count):
-    rows = Shifted(faces, count)[:].reshape(count, -1).astype(np.float32)
-    return rows - rows.mean(axis=1, keepdims=True)
-
-
-def train(faces, size, steps, device, **settings):
-    model = tl.OSDL(
-        *size, batch_size=BATCH_SIZE, n_sweeps=1, data_range=255, device=device, random_state=0,
-        verbose=False, **settings,
-    )  # fmt: skip
-    return model.fit(Shifted(faces, steps * BATCH_SIZE))
-
-
-def rmse(signals, codes, dictionary):
-    return float(np.sqrt(np.mean((signals - dictionary.synthesize(codes)) ** 2, dtype=np.float64)))
 
 
 def agreement(seen, unseen, dictionaries, device):
@@ -86,7 +38,8 @@ def agreement(seen, unseen, dictionaries, device):
     signals = centred(unseen, 256)
     for update in ("published", "adaptive"):
         learned = [
-            train(seen, size, 20, each, update=update).dictionary_ for each in ("cpu", device)
+            train(seen, size, 20, device=each, update=update).dictionary_
+            for each in ("cpu", device)
         ]
         yield (
             f"20 steps of the {update} update, {name}",
@@ -135,16 +88,10 @@ def step_seconds(model):
     return float(np.diff(model.history_["seconds"][WARM_STEPS - 1 :]).mean())
 
 
-def show(header, rows):
-    print(f"\n| {header} |\n|{'---|' * (header.count('|') + 1)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
-
-
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--device", default="cuda", help="default: %(default)s")
-    parser.add_argument("--faces", metavar="STORE", help="default: ORL, fetched and cropped")
+    add_photos_option(parser)
     parser.add_argument("--steps", type=int, default=100, help="timed steps (default: %(default)s)")
     args = parser.parse_args(argv)
     try:
@@ -158,9 +105,9 @@ def main(argv=None):
     card = torch.cuda.get_device_name(device.place) if device.place.type == "cuda" else "CPU"
     print(f"{card}, PyTorch {torch.__version__}")
 
-    seen, unseen = halves(tl.load_faces(args.faces) if args.faces else default_faces())
+    seen, unseen = load_sides(args.photos)
     models = {
-        (name, pursuit): train(seen, size, WARM_STEPS + args.steps, device, pursuit=pursuit)
+        (name, pursuit): train(seen, size, WARM_STEPS + args.steps, device=device, pursuit=pursuit)
         for name, size in SIZES.items()
         for pursuit in ("ormp", "omp", "sp")
     }

@@ -111,4 +111,4 @@ def keep_largest(matrix, count):
 
 def keep_largest_overall(matrix, budget, minimum):
     sizes = np.where(keep_largest(matrix, minimum) != 0, np.inf, abs(matrix))
-    return np.where(sizes >= np.sort(sizes, axis=None)[-budget], matrix, 0)
+    return matrix * (keep_largest(sizes.reshape(1, -1), budget).reshape(matrix.shape) != 0)

@@ -79,7 +79,7 @@ def test_all_layouts_become_a_split_and_too_few_faces_stop_the_study(tmp_path, s
     named = [row["person"] for row in manifest(load_faces(tmp_path / CFD).path) if row["face"]]
     assert named == ["cfd:AF-200", "cfd:MF-300", "cfd:IF-601"]
 
-    done = snakemake(tmp_path, config, "results/paper/faces/enough.txt", CFD)
+    done = snakemake(tmp_path, config, "train_experiment1_low_k_B", CFD)
     assert "rule crop_faces" not in done.stdout
     assert done.returncode
     assert f"35,000 training faces are needed, and the split by person has {split.n_train}." in (

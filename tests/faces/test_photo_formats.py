@@ -47,7 +47,7 @@ SAVED = {
     "tinted": lambda p: encode(ImageOps.colorize(p, "black", "white", (150, 122, 100)), "PNG"),
     "cmyk": lambda p: encode(p.convert("CMYK")),
     "progressive": lambda p: encode(p, progressive=True),
-    "palette": lambda p: encode(p.convert("RGB").quantize(256), "PNG"),
+    "palette": lambda p: encode(p.convert("P"), "PNG"),
     "alpha": lambda p: encode(p.convert("RGBA"), "PNG"),
     "gray alpha": lambda p: encode(p.convert("LA"), "PNG"),
     "16-bit png": lambda p: encode(deep(p), "PNG"),

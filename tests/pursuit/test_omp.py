@@ -34,11 +34,13 @@ def test_omp_matches_scikit_learns_gram_path(size, device):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_order_recursive_omp_matches_the_error_of_spams(dtype, device):
     spams = pytest.importorskip("spams")
-    signals, atoms = (part.astype(dtype) for part in problem(6, 300, 1400, seed=1))
+    signals, atoms = problem(6, 300, 1400, seed=1)
+    # Always in float64: in float32, SPAMS can leave a residual larger than the signal.
     theirs = spams.omp(
         np.asfortranarray(signals.T), np.asfortranarray(atoms.T), L=100, numThreads=1
     ).T
-    ours = tl.sparse_encode(signals, atoms, 100, method="ormp", use_gram=True, device=device)
+    rounded = signals.astype(dtype)
+    ours = tl.sparse_encode(rounded, atoms, 100, method="ormp", use_gram=True, device=device)
     assert ours.dtype == dtype
     errors = [np.linalg.norm(signals - codes @ atoms) for codes in (ours, theirs)]
     assert errors[0] == pytest.approx(errors[1], rel=1e-2 if dtype == np.float32 else 1e-9)

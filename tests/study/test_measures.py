@@ -89,17 +89,22 @@ def test_seeds_that_a_time_budget_ended_apart_keep_their_own_results():
 
 def test_the_reference_check_passes_small_changes_and_fails_large_or_missing_ones():
     def figures(error, labels=("SP", "timed")):
-        results = pd.DataFrame({"group": "experiment2", "label": labels, "test_rmse": error})
+        run = pd.DataFrame({"group": "experiment2", "label": labels, "test_rmse": error, "seed": 0})
+        results = pd.concat([run, run.assign(seed=1, test_rmse=run["test_rmse"] + 0.2)])
+        slides = {"strategy": ["Post"], "update": "aksvd", "atoms": 128, "mean": 0.02}
         pca = pd.DataFrame({"group": ["baseline"], "label": ["PCA"], "rmse": [20.0]})
         tables = {"results": results, "compression": pca, "data": {"faces": 397}}
+        tables["slides"] = pd.DataFrame(slides | {"spread": 0.001, "runs": 2})
         return key_figures(tables, bound_by_time=["experiment2/timed"])
 
     reference = figures([25.0, 30.0])
     assert compare(figures([25.2, 99.0]), reference)["matches"].all()
-    for wrong in (figures([28.0, 30.0]), figures([25.0, 30.0], ["other", "timed"])):
-        assert list(compare(wrong, reference).query("~matches")["id"]) == [
-            "test RMSE of experiment2/SP"
-        ]
+    for wrong, labels in [
+        (figures([28.0, 30.0]), ["SP"]),
+        (figures([25.0, 30.0], ["other", "timed"]), ["SP", "other"]),
+    ]:
+        missed = compare(wrong, reference).query("~matches")["id"]
+        assert list(missed) == [f"test RMSE of experiment2/{label}" for label in labels]
 
 
 def test_a_run_may_be_called_none(tmp_path):

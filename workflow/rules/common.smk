@@ -6,7 +6,7 @@ from snakemake.exceptions import WorkflowError
 
 from trainlets.fingerprint import code_fingerprint
 from trainlets.study.config import check_config, is_stock
-from trainlets.study.plan import faces_needed, plan_runs
+from trainlets.study.plan import plan_runs
 
 try:
     check_config(config, Path(workflow.basedir, "workflow", "schemas", "config.schema.yaml"))
@@ -23,7 +23,6 @@ FIGURES = f"figures/{NAME}"
 # Snakemake builds and enters this environment only with --sdm conda.
 ENV = f"{workflow.basedir}/environment.yml"
 GPUS = int(config["device"] == "cuda")
-TRAIN_NEEDED, TEST_NEEDED = faces_needed(RUNS.values())
 
 DECLARED_FIGURES = {}
 

@@ -4,7 +4,6 @@ from trainlets.study.plan import coefficient_counts
 rule census:
     input:
         split=SPLIT,
-        enough=ancient(ENOUGH_FACES),
         cfd=CFD_STORE,
         summary=FACE_SUMMARY,
         samples=FACE_SAMPLES,

@@ -12,11 +12,10 @@ MODEL_FILES = config["faces"]["models"] or (
 STORE = f"data/stores/{NAME}.faces.store"
 CFD_STORE = f"data/stores/{NAME}.cfd.store" if "cfd" in PLANS else []
 SPLIT = f"{RESULTS}/faces/split.npz"
-ENOUGH_FACES = f"{RESULTS}/faces/enough.txt"
 FACE_SAMPLES = f"{RESULTS}/faces/samples.npz"
 FACE_SUMMARY = f"{RESULTS}/faces/summary.json"
 CONTACT_SHEET = f"{RESULTS}/faces/contact_sheet.png"
-FACE_TARGETS = [SPLIT, ENOUGH_FACES, FACE_SAMPLES, FACE_SUMMARY, CONTACT_SHEET]
+FACE_TARGETS = [SPLIT, FACE_SAMPLES, FACE_SUMMARY, CONTACT_SHEET]
 FACE_TARGETS += [CFD_STORE] if CFD_STORE else []
 
 
@@ -25,7 +24,6 @@ localrules:
     fetch_orl,
     fetch_models,
     download_collection,
-    enough_faces,
 
 
 rule fetch_orl:
@@ -126,23 +124,3 @@ rule split_faces:
         code=code_fingerprint("trainlets.faces.splits"),
     script:
         "../scripts/split_faces.py"
-
-
-# Apart from the split, so that a run which needs more faces does not retrain the others.
-rule enough_faces:
-    input:
-        split=SPLIT,
-    output:
-        ENOUGH_FACES,
-    log:
-        f"{LOGS}/enough_faces.log",
-    conda:
-        ENV
-    resources:
-        mem_mb=500,
-        runtime=5,
-    params:
-        train=TRAIN_NEEDED,
-        test=TEST_NEEDED,
-    script:
-        "../scripts/enough_faces.py"

@@ -10,7 +10,6 @@ for run in RUNS.values():
             re.sub(r"\W", "_", f"train_{run.name}")
         input:
             split=SPLIT,
-            enough=ancient(ENOUGH_FACES),
             cfd=CFD_STORE if run.experiment == "experiment3" else [],
             pacer=histories(pacers),
         output:

@@ -2,6 +2,7 @@ import shutil
 
 from trainlets.faces.splits import load_split
 from trainlets.study.census import describe_data, parameter_table
+from trainlets.study.data import check_enough
 from trainlets.study.logs import log_to
 from trainlets.study.plan import Run
 from trainlets.study.tables import read_table, write_table
@@ -9,6 +10,7 @@ from trainlets.study.tables import read_table, write_table
 log_to(snakemake.log[0])
 runs = [Run(**run) for run in snakemake.params.runs]
 split, cfd = load_split(snakemake.input.split), snakemake.input.cfd
+check_enough(split, snakemake.config)
 summary = read_table(snakemake.input.summary)
 write_table(describe_data(runs, split, cfd, summary), snakemake.output.data)
 for experiment in ("experiment1", "experiment2"):

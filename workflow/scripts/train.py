@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from trainlets.faces.splits import load_split
-from trainlets.study.data import training_faces, unseen_faces
+from trainlets.study.data import check_enough, training_faces, unseen_faces
 from trainlets.study.logs import log_to
 from trainlets.study.plan import Run
 from trainlets.study.tables import read_table, write_table
@@ -9,6 +9,7 @@ from trainlets.study.training import train_run
 
 log_to(snakemake.log[0])
 run, split = Run(**snakemake.params.run), load_split(snakemake.input.split)
+check_enough(split, snakemake.config)
 history = train_run(
     run,
     training_faces(split, run),

@@ -63,16 +63,28 @@ class GlobalThresholding:
     def _take(self, offers: scipy.sparse.csr_array, budget: int) -> scipy.sparse.csr_array:
         if offers.nnz <= budget:
             return offers
-        counts, sizes = np.diff(offers.indptr), abs(offers.data)
-        # A positive float's bits sort as it does, so one integer sort orders every atom's entries.
-        owners = np.repeat(np.arange(len(counts), dtype=np.uint64), counts)
-        keys = owners << np.uint64(32) | sizes.astype(np.float32).view(np.uint32)
-        last_reserved = np.minimum(
-            offers.indptr[1:] - np.minimum(counts, self.minimum), len(keys) - 1
-        )
+        sizes = abs(offers.data)
         if self.minimum:
-            sizes[keys >= np.repeat(np.sort(keys)[last_reserved], counts)] = np.inf
+            sizes[_largest_of_each_row(sizes, offers.indptr, self.minimum)] = np.inf
         taken = offers.copy()
         taken.data[np.argpartition(sizes, offers.nnz - budget)[: offers.nnz - budget]] = 0
         taken.eliminate_zeros()
         return taken
+
+
+def _largest_of_each_row(sizes: np.ndarray, indptr: np.ndarray, count: int) -> np.ndarray:
+    """Mark the `count` largest entries of each compressed row, and the earlier of equals."""
+    counts = np.diff(indptr)
+    # A positive float's bits sort as it does, so one integer sort orders every row's entries.
+    owners = np.repeat(np.arange(len(counts), dtype=np.uint64), counts)
+    keys = owners << np.uint64(32) | sizes.astype(np.float32).view(np.uint32)
+    ordered, ends = np.sort(keys), indptr[1:]
+    edges = ordered[np.minimum(ends - np.minimum(counts, count), len(keys) - 1)]
+    bounds = np.repeat(edges, counts)
+    marked = keys >= bounds
+    # Cropping leaves duplicate wavelets, so ties are common.
+    excess = (ends - np.searchsorted(ordered, edges) - count) * (counts > 0)
+    for row in np.flatnonzero(excess > 0):
+        tied = indptr[row] + np.flatnonzero(keys[indptr[row] : ends[row]] == edges[row])
+        marked[tied[-excess[row] :]] = False
+    return marked

@@ -1,8 +1,21 @@
 """The faces that each run trains on and is tested on."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from trainlets.faces.splits import Split
 from trainlets.faces.store import Faces, load_faces
-from trainlets.study.plan import Run
+from trainlets.study.plan import Run, faces_needed, plan_runs
+
+
+def check_enough(split: Split, config: Mapping[str, Any]) -> None:
+    """Raise unless every run of the study has its faces.
+
+    Each job asks for itself. As a rule of its own, a change to one run's needs would retrain all.
+    """
+    train, test = faces_needed(plan_runs(config).values())
+    split.train(train)
+    split.test(test)
 
 
 def training_faces(split: Split, run: Run) -> Faces:

@@ -104,23 +104,23 @@ class CpuDevice:
         slots = np.arange(n_atoms if chosen is None else len(chosen), dtype=np.int32)
         which = slots if chosen is None else chosen.astype(np.int32)
         out = np.empty((len(slots), n_atoms), dtype)
+        source = SparseAtoms.of(atoms, basis_gram)
 
         def task(scratch: Array, i: int, j: int) -> None:
-            first_atom = i if chosen is None else 0
-            gram.gram_rows(out, slots[i:j], which[i:j], first_atom, atoms, basis_gram, scratch)
+            targets = source.every_atom[: j if chosen is None else None]
+            gram.gram_rows(out, slots[i:j], which[i:j], targets, atoms, basis_gram, scratch)
             if chosen is None:
-                gram.mirror_upper(out, i, j)
+                gram.mirror_lower(out, i, j)
 
-        source = SparseAtoms(atoms, basis_gram)
         self._spread(task, lambda: source.scratch(1), len(slots), count_lanes(dtype))
         return out
 
     def correlate(self, atoms: Rows, flat: Array) -> Array:
         out = np.empty((len(flat), len(atoms.indptr) - 1), flat.dtype)
         slots, lanes = np.arange(len(flat), dtype=np.int32), count_lanes(flat.dtype)
-        length = max(flat.shape[1], out.shape[1])
+        length, every = max(flat.shape[1], out.shape[1]), np.arange(out.shape[1], dtype=np.int32)
         self._spread(
-            lambda scratch, i, j: gram.correlate_rows(out, slots[i:j], atoms, flat, scratch),
+            lambda work, i, j: gram.correlate_rows(out, slots[i:j], every, atoms, flat, work),
             lambda: aligned_zeros((2, length * lanes), flat.dtype),
             len(flat),
             lanes,
@@ -166,7 +166,7 @@ class CpuDevice:
         return DenseAtoms(atoms, features)
 
     def sparse_source(self, atoms: Rows, basis_gram: Separable) -> SparseAtoms:
-        return SparseAtoms(atoms, basis_gram)
+        return SparseAtoms.of(atoms, basis_gram)
 
     def omp(self, problem: Problem, rule: GreedyRule) -> list[Codes]:
         problem, depth = _with_masks(problem), int(rule.counts[-1])

@@ -8,8 +8,11 @@ import numpy as np
 
 from trainlets.kernels.cpu.compiler import kernel, tight
 from trainlets.kernels.cpu.rows import add_sparse_row, dot_sparse_row, multiply_columns
-from trainlets.kernels.cpu.simd import lanes_of, load, peek, poke, splat, store
+from trainlets.kernels.cpu.simd import lanes_of, load, peek, poke, prefetch, splat, store
 from trainlets.kernels.layouts import Array, Rows, Separable
+
+# A large A streams from memory, and the scattered reads beside it throw the CPU's prefetcher off.
+_AHEAD = 512
 
 
 @tight
@@ -17,12 +20,12 @@ def gram_block(
     out: Array,
     slots: Array,
     chosen: Array,
-    first_atom: int,
+    targets: Array,
     atoms: Rows,
     basis_gram: Separable,
     scratch: Array,
 ) -> None:
-    """out[slots[i], first_atom:] ← Gram row chosen[i], for at most a vector's worth of rows."""
+    """Start out[slots[i]] with gram[chosen[i], targets], for at most a vector's worth of rows."""
     lanes = lanes_of(out)
     spread, field = scratch[0], scratch[1]
     stride = basis_gram.width * lanes
@@ -32,7 +35,7 @@ def gram_block(
     for start in range(0, stride, 4 * lanes):
         stop = min(start + 4 * lanes, stride)
         multiply_columns(field, basis_gram.left, spread, np.int64(0), stride, start, stop)
-    _correlate_lanes(out, slots, first_atom, atoms, field, spread)
+    _correlate_lanes(out, slots, targets, atoms, field, spread)
 
 
 @kernel
@@ -40,26 +43,28 @@ def gram_rows(
     out: Array,
     slots: Array,
     chosen: Array,
-    first_atom: int,
+    targets: Array,
     atoms: Rows,
     basis_gram: Separable,
     scratch: Array,
 ) -> None:
-    gram_block(out, slots, chosen, first_atom, atoms, basis_gram, scratch)
+    gram_block(out, slots, chosen, targets, atoms, basis_gram, scratch)
 
 
 @kernel
-def mirror_upper(gram: Array, start: int, stop: int) -> None:
-    """Copy rows start…stop of the upper triangle to the lower."""
+def mirror_lower(gram: Array, start: int, stop: int) -> None:
+    """Copy rows start…stop of the lower triangle to the upper."""
     size = len(gram)
-    for row in range(start + 1, size):
-        for column in range(start, min(stop, row)):
+    for row in range(stop):
+        for column in range(max(start, row + 1), stop):
             poke(gram, row * size + column, peek(gram, column * size + row))
 
 
 @kernel
-def correlate_rows(out: Array, slots: Array, atoms: Rows, rows: Array, scratch: Array) -> None:
-    """out[slots] ← rows[slots]·Aᵀ, for at most a vector's worth of rows."""
+def correlate_rows(
+    out: Array, slots: Array, targets: Array, atoms: Rows, rows: Array, scratch: Array
+) -> None:
+    """out[slots] ← rows[slots]·A[targets]ᵀ, for at most a vector's worth of rows."""
     lanes, length = lanes_of(out), rows.shape[1]
     field = scratch[1]
     for band in range(0, length, 256):
@@ -67,7 +72,7 @@ def correlate_rows(out: Array, slots: Array, atoms: Rows, rows: Array, scratch: 
             row_at = slots[lane] * length
             for column in range(band, min(band + 256, length)):
                 poke(field, column * lanes + lane, peek(rows, row_at + column))
-    _correlate_lanes(out, slots, np.int64(0), atoms, field, scratch[0])
+    _correlate_lanes(out, slots, targets, atoms, field, scratch[0])
 
 
 @kernel
@@ -104,14 +109,15 @@ def _spread_along_rows(
 
 @tight
 def _correlate_lanes(
-    out: Array, slots: Array, first_atom: int, atoms: Rows, field: Array, products: Array
+    out: Array, slots: Array, targets: Array, atoms: Rows, field: Array, products: Array
 ) -> None:
-    lanes, n_atoms = lanes_of(out), len(atoms.indptr) - 1
-    indices, values = atoms.indices, atoms.values
-    for atom in range(first_atom, n_atoms):
+    lanes, indices, values = lanes_of(out), atoms.indices, atoms.values
+    for place, atom in enumerate(targets):
         a = b = c = d = splat(out, 0)
         t, last = peek(atoms.indptr, atom), peek(atoms.indptr, atom + 1)
         while t + 4 <= last:
+            prefetch(values, t + _AHEAD)
+            prefetch(indices, t + _AHEAD)
             a += splat(out, peek(values, t)) * load(field, peek(indices, t) * lanes)
             b += splat(out, peek(values, t + 1)) * load(field, peek(indices, t + 1) * lanes)
             c += splat(out, peek(values, t + 2)) * load(field, peek(indices, t + 2) * lanes)
@@ -119,9 +125,9 @@ def _correlate_lanes(
             t += 4
         for rest in range(t, last):
             a += splat(out, peek(values, rest)) * load(field, peek(indices, rest) * lanes)
-        store(products, atom * lanes, a + b + c + d)
-    for band in range(first_atom, n_atoms, 256):
+        store(products, place * lanes, a + b + c + d)
+    for band in range(0, len(targets), 256):
         for lane in range(len(slots)):
             row_at = slots[lane] * out.shape[1]
-            for atom in range(band, min(band + 256, n_atoms)):
-                poke(out, row_at + atom, peek(products, atom * lanes + lane))
+            for place in range(band, min(band + 256, len(targets))):
+                poke(out, row_at + place, peek(products, place * lanes + lane))

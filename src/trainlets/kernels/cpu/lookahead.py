@@ -18,6 +18,7 @@ from trainlets.kernels.cpu.frontier import (
     best_atom,
     read_column,
 )
+from trainlets.kernels.cpu.seats import Seats, take_seats
 from trainlets.kernels.cpu.selection import select_largest
 from trainlets.kernels.cpu.simd import aligned_zeros, lanes_of, peek, poke
 from trainlets.kernels.cpu.sources import fetch_rows, gram_product
@@ -42,7 +43,8 @@ class Pool(NamedTuple):
     cleared: Array
     wanted: Array
     trial: Frontier
-    shortlist: Array
+    shortlist: Seats
+    chosen: Array
     sizes: Array
     trial_row: Array
     overlaps: Array
@@ -52,8 +54,9 @@ class Pool(NamedTuple):
     one: Array
 
     @classmethod
-    def allocate(cls, plan: Plan, depth: int, width: int, dtype: Any) -> "Pool":
-        trial = Frontier.allocate(depth, plan.shortlist, dtype)
+    def allocate(cls, plan: Plan, depth: int, n_atoms: int, width: int, dtype: Any) -> "Pool":
+        listed = min(plan.shortlist, n_atoms)
+        trial = Frontier.allocate(depth, listed, dtype)
         return cls(
             plan=plan,
             rows=aligned_zeros((2 * plan.block + 1, width), dtype),
@@ -61,7 +64,8 @@ class Pool(NamedTuple):
             cleared=np.empty(2 * plan.block, np.int64),
             wanted=np.empty(2 * plan.block, np.bool_),
             trial=trial,
-            shortlist=np.empty(width, np.int32),
+            shortlist=Seats.allocate(listed, n_atoms),
+            chosen=np.empty(width, np.int32),
             sizes=np.empty(width, dtype),
             trial_row=aligned_zeros(trial.state.shape[1], dtype),
             overlaps=np.empty(depth, dtype),
@@ -122,10 +126,8 @@ def _guess(
     recursive: bool,
 ) -> int:
     """List the new atoms and their overlaps, mark the pooled ones to keep, and count the new."""
-    scores, trial = frontier.state[SCORE], pool.trial
-    size = select_largest(pool.shortlist, pool.sizes, scores, pool.plan.shortlist, scores[atom] / 8)
-    shortlist = pool.shortlist[:size]
-    _copy_columns(trial, frontier, shortlist, step)
+    trial, shortlist = pool.trial, pool.shortlist.atoms
+    _renew_shortlist(pool, frontier, atom, step)
     pool.wanted[:] = False
     n_new = n_kept = 0
     for trial_step in range(step, trial.directions.shape[1]):
@@ -151,24 +153,17 @@ def _guess(
 
 
 @tight
-def _copy_columns(trial: Frontier, frontier: Frontier, shortlist: Array, depth: int) -> None:
-    width = 4 * lanes_of(trial.state)
-    trial.state[:] = 0
-    for place in range(len(shortlist)):
+def _renew_shortlist(pool: Pool, frontier: Frontier, best: int, step: int) -> None:
+    """Bring the best-scoring atoms into the trial. One that is already there keeps its column."""
+    seats, trial, scores = pool.shortlist, pool.trial, frontier.state[SCORE]
+    size = select_largest(pool.chosen, pool.sizes, scores, len(seats.atoms), scores[best] / 8)
+    take_seats(seats, pool.chosen[:size])
+    stride = 4 * lanes_of(scores)
+    for seat in range(len(seats.atoms)):
+        atom = np.int64(seats.atoms[seat])
         for quantity in range(SCORE):
-            trial.state[quantity, place] = frontier.state[quantity, shortlist[place]]
-    # The shortlist ascends, so the atoms of one tile are neighbours and share a pass over it.
-    first = 0
-    while first < len(shortlist):
-        tile, last = shortlist[first] // width, first + 1
-        while last < len(shortlist) and shortlist[last] // width == tile and last % width:
-            last += 1
-        at = (column_offset(frontier.directions, tile * width)) - tile * width
-        out_at = column_offset(trial.directions, first) - first
-        for _ in range(depth):
-            for place in range(first, last):
-                value = peek(frontier.directions, at + peek(shortlist, place))
-                poke(trial.directions, out_at + place, value)
-            at += width
-            out_at += width
-        first = last
+            trial.state[quantity, seat] = frontier.state[quantity, atom]
+        at, out_at = column_offset(frontier.directions, atom), column_offset(trial.directions, seat)
+        for t in range(seats.done[seat] * stride, step * stride, stride):
+            poke(trial.directions, out_at + t, peek(frontier.directions, at + t))
+        seats.done[seat] = step

@@ -17,6 +17,7 @@ from trainlets.kernels.cpu.frontier import (
     read_column,
 )
 from trainlets.kernels.cpu.lookahead import Plan, Pool, find_slot, refill
+from trainlets.kernels.cpu.seats import reset_seats
 from trainlets.kernels.cpu.simd import aligned_zeros, count_lanes, peek, poke
 from trainlets.kernels.cpu.sources import DenseAtoms, StoredGram, fetch_rows
 from trainlets.kernels.layouts import Array, GreedyRule, Problem
@@ -38,10 +39,10 @@ def plan_lookahead(source: Any, n_atoms: int, depth: int, dtype: Any) -> Plan | 
     if isinstance(source, StoredGram):
         if depth <= small:
             return None
-        return Plan(small // 3, 30, 384) if depth >= 300 else Plan(small // 3, 12, 128)
+        return Plan(small // 3, 24, 256) if depth >= 300 else Plan(small // 3, 12, 128)
     if isinstance(source, DenseAtoms):
         return None if source.atoms.shape[1] <= 2 * small else Plan(0, 12, 64)
-    return Plan(0, count_lanes(dtype), 96)
+    return Plan(0, count_lanes(dtype), 128 if depth >= 300 else 192)
 
 
 def allocate(problem: Problem, depth: int) -> tuple[Workspace, Pool | None]:
@@ -57,7 +58,7 @@ def allocate(problem: Problem, depth: int) -> tuple[Workspace, Pool | None]:
         first_slot=np.zeros(1, np.int32),
         scratch=problem.source.scratch(plan.block if plan else 1),
     )
-    return work, Pool.allocate(plan, depth, width, dtype) if plan else None
+    return work, Pool.allocate(plan, depth, n_atoms, width, dtype) if plan else None
 
 
 @kernel
@@ -103,6 +104,7 @@ def _code_signals(
             poke(state, OUTSIDE * width + atom, peek(diagonal, atom))
         if pool is not None:
             pool.atoms[:] = -1
+            reset_seats(pool.shortlist)
 
         support, energy, step = supports[signal], 1.0, np.int64(0)
         while step < len(support) and energy > rule.min_energies[signal]:

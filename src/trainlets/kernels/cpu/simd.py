@@ -11,10 +11,14 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 VECTOR_BYTES = 64
+# Six strips fill most of the registers: four vectors each with AVX-512, and one elsewhere.
+_FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else get_host_cpu_features()
+STRIP_BYTES = VECTOR_BYTES * (4 if "+avx512f" in _FEATURES else 1)
 _FAST = ("reassoc", "contract", "nsz")
 _INT32 = ir.IntType(32)
 
@@ -32,10 +36,10 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, size: int = VECTOR_BYTES) -> None:
         self.dtype = dtype
-        self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(name=f"Vector({dtype})")
+        self.lanes = size * 8 // dtype.bitwidth
+        super().__init__(name=f"Vector({dtype}, {self.lanes})")
 
 
 @register_model(Vector)
@@ -85,14 +89,30 @@ def lanes_of(typing: Any, array: Any) -> Any:
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
 
 
+def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    pointer = context.get_value_type(signature.return_type).as_pointer()
+    address = builder.bitcast(_address(context, builder, signature, args), pointer)
+    return builder.load(address, align=signature.args[0].dtype.bitwidth // 8)
+
+
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        address = builder.bitcast(_address(context, builder, signature, args), pointer)
-        return builder.load(address, align=array.dtype.bitwidth // 8)
+    return Vector(array.dtype)(array, offset), _load
 
-    return Vector(array.dtype)(array, offset), build
+
+@intrinsic
+def load_strip(typing: Any, array: Any, offset: Any) -> Any:
+    return Vector(array.dtype, STRIP_BYTES)(array, offset), _load
+
+
+@intrinsic
+def times(typing: Any, a: Any, value: Any) -> Any:
+    """Every lane of a vector or a strip, times one value."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fmul(args[0], _repeat(builder, args[1], a.lanes), flags=_FAST)
+
+    return a(a, a.dtype), build
 
 
 @intrinsic
@@ -102,7 +122,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
         pointer = builder.bitcast(address, args[2].type.as_pointer())
         builder.store(args[2], pointer, align=array.dtype.bitwidth // 8)
 
-    return types.void(array, offset, Vector(array.dtype)), build
+    return types.void(array, offset, vector), build
 
 
 @intrinsic

@@ -37,6 +37,11 @@ class DenseAtoms(NamedTuple):
 class SparseAtoms(NamedTuple):
     atoms: Rows
     basis_gram: Separable
+    every_atom: Array
+
+    @classmethod
+    def of(cls, atoms: Rows, basis_gram: Separable) -> "SparseAtoms":
+        return cls(atoms, basis_gram, np.arange(len(atoms.indptr) - 1, dtype=np.int32))
 
     def scratch(self, n_rows: int) -> Array:
         dtype = self.atoms.values.dtype
@@ -104,12 +109,10 @@ def _dense_rows(
 def _sparse_rows(
     source: SparseAtoms, mask: Array, scratch: Array, chosen: Array, out: Array, slots: Array
 ) -> None:
-    lanes = lanes_of(out)
+    lanes, (atoms, basis_gram, every_atom) = lanes_of(out), source
     for start in range(0, len(chosen), lanes):
         block = slice(start, start + lanes)
-        gram_block(
-            out, slots[block], chosen[block], np.int64(0), source.atoms, source.basis_gram, scratch
-        )
+        gram_block(out, slots[block], chosen[block], every_atom, atoms, basis_gram, scratch)
 
 
 @_for(gram_product, StoredGram)

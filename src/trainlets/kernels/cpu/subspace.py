@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trainlets.kernels.cpu.block import Block, hold, pack_block
 from trainlets.kernels.cpu.compiler import kernel, tight
+from trainlets.kernels.cpu.seats import reset_seats
 from trainlets.kernels.cpu.selection import select_largest
 from trainlets.kernels.cpu.simd import aligned_zeros, peek, poke
-from trainlets.kernels.cpu.sources import StoredGram, gram_product
+from trainlets.kernels.cpu.sources import DenseAtoms, SparseAtoms, StoredGram, gram_product
 from trainlets.kernels.cpu.triangle import allocate_triangle, multiply_triangle, pack_triangle
 from trainlets.kernels.layouts import Array, Limits, Problem
 
@@ -29,7 +31,8 @@ class Workspace(NamedTuple):
     scratch: Array
 
 
-def allocate(problem: Problem, count: int) -> tuple[Workspace, Array | None]:
+def allocate(problem: Problem, count: int) -> tuple[Workspace, Array, Array, Block | None]:
+    """A workspace; room for a packed block; and the Gram matrix or the Block to pack it from."""
     n_atoms, dtype = problem.correlations.shape[1], problem.correlations.dtype
     work = Workspace(
         np.arange(n_atoms, dtype=np.int32),
@@ -42,8 +45,13 @@ def allocate(problem: Problem, count: int) -> tuple[Workspace, Array | None]:
         *(aligned_zeros(2 * count + 64, dtype) for _ in range(5)),
         problem.source.scratch(1),  # type: ignore[call-arg]
     )
-    stored = isinstance(problem.source, StoredGram)
-    return work, allocate_triangle(min(2 * count, n_atoms), dtype) if stored else None
+    size, kind = min(2 * count, n_atoms), type(problem.source)
+    return (
+        work,
+        None if kind is DenseAtoms else allocate_triangle(size, dtype),
+        problem.source.gram if kind is StoredGram else None,
+        Block.allocate(size, n_atoms, dtype) if kind is SparseAtoms else None,
+    )
 
 
 @kernel
@@ -56,6 +64,8 @@ def subspace_pursuit(
     limits: Limits,
     work: Workspace,
     triangle: Array | None,
+    gram: Array | None,
+    block: Block | None,
     start: int,
     stop: int,
 ) -> None:
@@ -68,7 +78,9 @@ def subspace_pursuit(
         for atom in range(n_atoms):
             work.scales[atom] = 1 / np.sqrt(diagonal[atom]) if diagonal[atom] > 0 else 0
         work.correlations[:] = 0
-        size, energy = np.int64(0), 1.0
+        size, energy, settings = np.int64(0), 1.0, (problem.source, mask, target, cg_iter, limits)
+        if block is not None:
+            reset_seats(block.seats)
         for _ in range(max_iter + 1):
             largest = 0.0
             for atom in range(n_atoms):
@@ -78,13 +90,15 @@ def subspace_pursuit(
                 break
             found = select_largest(work.chosen, work.sizes, work.correlations, count, largest / 8)
             trial = work.union[: _merge(work.union, support[:size], work.chosen[:found])]
+            if block is not None:
+                hold(block, problem.source, work.scratch, trial)
             if len(trial) > count:
-                _solve(work, triangle, problem.source, mask, target, trial, cg_iter, limits)
+                _solve(work, triangle, gram, block, trial, *settings)
                 found = select_largest(work.chosen, work.sizes, work.x[: len(trial)], count, 0.0)
                 for t in range(found):
                     work.trial[t] = trial[work.chosen[t]]
                 trial = work.trial[:found]
-            left = _solve(work, triangle, problem.source, mask, target, trial, cg_iter, limits)
+            left = _solve(work, triangle, gram, block, trial, *settings)
             if not left < energy:
                 break
             size, energy = np.int64(len(trial)), left
@@ -114,18 +128,22 @@ def _merge(out: Array, first: Array, second: Array) -> int:
 def _solve(
     work: Workspace,
     triangle: Array | None,
+    gram: Array | None,
+    block: Block | None,
+    support: Array,
     source: Any,
     mask: Array,
     target: Array,
-    support: Array,
     cg_iter: int,
     limits: Limits,
 ) -> float:
     """Leave the normalised atoms' coefficients in `work.x`; return the residual's energy."""
     x, residual, direction, product = work.x, work.residual, work.direction, work.product
     size, real = len(support), x.dtype.type
-    if triangle is not None:
-        pack_triangle(triangle, source.gram, support)
+    if block is not None:
+        pack_block(triangle, block, support)
+    if gram is not None:
+        pack_triangle(triangle, gram, support)
     work.scaled[:] = 0
     for t in range(size):
         x[t] = 0

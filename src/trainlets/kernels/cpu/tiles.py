@@ -6,19 +6,24 @@ import numpy as np
 
 from trainlets.kernels.cpu.compiler import tight
 from trainlets.kernels.cpu.simd import (
+    STRIP_BYTES,
+    VECTOR_BYTES,
     aligned_zeros,
     count_lanes,
     lanes_of,
     load,
+    load_strip,
     peek,
     prefetch,
     splat,
     store,
+    times,
 )
 from trainlets.kernels.layouts import Array
 
-# Sums held in registers at once: as many as the smallest register file (AVX2's) has room for.
+# Rows whose sums are held in registers at once, a strip of each.
 GROUP = 6
+_STRIP = STRIP_BYTES // VECTOR_BYTES
 # Rows reused by every group before moving on: 16 kB.
 _BAND = 64
 
@@ -76,32 +81,31 @@ def subtract_product(out: Array, slots: Array, table: Array, weights: Array, dep
     for tile in range(len(table)):
         for first in range(0, depth, _BAND):
             last = min(first + _BAND, depth)
-            ahead = tile * table.shape[1] + last if last < depth else (tile + 1) * table.shape[1]
+            # The passes over this band fetch the next one, a vector for each row.
+            row = tile * table.shape[1] + last if last < depth else (tile + 1) * table.shape[1]
+            ahead, end = row * 4 * lanes, (row + _BAND) * 4 * lanes
             for group in range(n_groups):
                 o0, o1 = _row_at(out, slots, group, 0), _row_at(out, slots, group, 1)
                 o2, o3 = _row_at(out, slots, group, 2), _row_at(out, slots, group, 3)
                 o4, o5 = _row_at(out, slots, group, 4), _row_at(out, slots, group, 5)
-                for part in range(4):
+                for part in range(0, 4, _STRIP):
                     column = (4 * tile + part) * lanes
-                    s0, s1 = load(out, o0 + column), load(out, o1 + column)
-                    s2, s3 = load(out, o2 + column), load(out, o3 + column)
-                    s4, s5 = load(out, o4 + column), load(out, o5 + column)
+                    s0, s1 = load_strip(out, o0 + column), load_strip(out, o1 + column)
+                    s2, s3 = load_strip(out, o2 + column), load_strip(out, o3 + column)
+                    s4, s5 = load_strip(out, o4 + column), load_strip(out, o5 + column)
                     at = ((tile * table.shape[1] + first) * 4 + part) * lanes
                     weights_at = (group * weights.shape[1] + first) * GROUP
-                    # The first group's passes fetch the next band while they compute.
-                    next_at = (ahead * 4 + (part * _BAND if group == 0 else 0)) * lanes
-                    next_step = lanes if group == 0 else 0
                     for _ in range(first, last):
-                        vector = load(table, at)
-                        prefetch(table, next_at)
-                        s0 -= splat(table, peek(weights, weights_at)) * vector
-                        s1 -= splat(table, peek(weights, weights_at + 1)) * vector
-                        s2 -= splat(table, peek(weights, weights_at + 2)) * vector
-                        s3 -= splat(table, peek(weights, weights_at + 3)) * vector
-                        s4 -= splat(table, peek(weights, weights_at + 4)) * vector
-                        s5 -= splat(table, peek(weights, weights_at + 5)) * vector
+                        strip = load_strip(table, at)
+                        prefetch(table, min(ahead, end))
+                        s0 -= times(strip, peek(weights, weights_at))
+                        s1 -= times(strip, peek(weights, weights_at + 1))
+                        s2 -= times(strip, peek(weights, weights_at + 2))
+                        s3 -= times(strip, peek(weights, weights_at + 3))
+                        s4 -= times(strip, peek(weights, weights_at + 4))
+                        s5 -= times(strip, peek(weights, weights_at + 5))
                         at += 4 * lanes
-                        next_at += next_step
+                        ahead += lanes
                         weights_at += GROUP
                     store(out, o0 + column, s0)
                     store(out, o1 + column, s1)

@@ -1,5 +1,6 @@
 """Checks on users' arrays and settings, with errors that name the cause."""
 
+from math import prod
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,7 +30,7 @@ def check_rows(shape: tuple[int, ...], name: str, length: int) -> None:
             f"{name} must have one row per signal, but has shape {shape}; "
             f"for a single signal pass {name}[None]"
         )
-    if int(np.prod(shape[1:])) != length:
+    if prod(shape[1:]) != length:
         raise ValueError(f"{name} has rows of shape {shape[1:]}, but {length} values are expected")
 
 
@@ -43,7 +44,7 @@ def as_rows(data: Any, name: str, length: int) -> np.ndarray:
 def as_mask(mask: Any, shape: tuple[int, ...]) -> np.ndarray:
     """A mask for data of `shape`, as (n, n_features), or (1, n_features) if all rows share it."""
     mask = np.asarray(mask)
-    length = int(np.prod(shape[1:]))
+    length = prod(shape[1:])
     if mask.shape not in (shape, shape[1:], (shape[0], length), (length,), (1, length)):
         raise ValueError(f"mask has shape {mask.shape}, but must be {shape} or {shape[1:]}")
     if mask.dtype != bool and not np.isin(mask, (0, 1)).all():

@@ -101,7 +101,7 @@ class ResidentDense:
 
     @cached_property
     def gram(self) -> Array:
-        return self.correlate(self.atoms)
+        return self.device.dense_gram(self.atoms)
 
     @cached_property
     def source(self) -> Any:

@@ -1,5 +1,6 @@
 """What a device must supply. Nothing above this layer knows which device it runs on."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, Protocol
 
@@ -26,7 +27,18 @@ class Device(Protocol):
 
     def free_bytes(self) -> int: ...
 
+    def for_blocks(
+        self, task: Callable[[int, int], None], total: int, width: int, count: int
+    ) -> None:
+        """Call `task(start, stop)` on blocks of signals, in any order and perhaps at once.
+
+        A signal takes `width` elements in a temporary array, and `count` steps of pursuit.
+        """
+
     def matmul(self, a: Array, b: Array) -> Array: ...
+
+    def dense_gram(self, atoms: Array) -> Array:
+        """atoms·atomsᵀ."""
 
     def operator(self, separable: Separable) -> Any:
         """Bring a separable map from the host into the form that the kernels below take."""

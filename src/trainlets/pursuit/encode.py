@@ -1,4 +1,4 @@
-"""`sparse_encode`: from users' arrays to a pursuit and back, a block of signals at a time."""
+"""`sparse_encode`: from users' arrays and options to a pursuit."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from trainlets.dictionary.resident import Resident, ResidentDense, reciprocal, unit_rows
+from trainlets.dictionary.resident import Resident, ResidentDense, unit_rows
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.kernels.device import Device, get_device
-from trainlets.kernels.layouts import Codes
+from trainlets.pursuit.blocks import Request, encode_blocks
 from trainlets.pursuit.methods import (
-    Goal,
     MatchingPursuit,
     Pursuit,
     SubspacePursuit,
     gram_pays,
-    pose,
     visible_share,
 )
 from trainlets.validation import (
@@ -101,7 +99,7 @@ def sparse_encode_path(
 
     ridge = float(as_amounts(ridge, "ridge", 1)[0])
     min_scores = as_amounts(min_score, "min_score", n_signals)
-    max_errors = as_amounts(0 if max_error is None else max_error, "max_error", n_signals)
+    max_errors = None if max_error is None else as_amounts(max_error, "max_error", n_signals)
     if method == "sp" and (
         max_error is not None or weights is not None or ridge or min_scores.any()
     ):
@@ -118,45 +116,22 @@ def sparse_encode_path(
 
     most = n_atoms if ridge else min(n_atoms, n_features)
     default = most if max_error is not None else max(1, most // 10)
-    counts = [
+    wanted = [
         default if c is None else min(check_count(c, "n_nonzero_coefs"), most) for c in counts
     ]
-    levels = sorted(set(counts))  # type: ignore[type-var]
+    if not wanted:
+        return []
+    levels = sorted(set(wanted))
     masks = None if mask is None else as_mask(mask, tuple(signals.shape))
-    shared = masks is not None and len(masks) == 1
-    if masks is not None and shared:
+    if masks is not None and len(masks) == 1:
         resident = _restrict(resident, masks[0])
     if use_gram is None:
-        use_gram = gram_pays(
-            resident.device, n_atoms, arithmetic, n_signals * max(levels, default=0)
-        )  # type: ignore[operator]
-
-    found: dict[Any, list[scipy.sparse.csr_array]] = {count: [] for count in levels}
-    upload, download = resident.device.upload, resident.device.download
-    shrink = reciprocal(np, download(resident.norms))
-    size = max(32, resident.device.block_elements // max(n_atoms, n_features))
-    for start in range(0, n_signals if levels else 0, size):
-        block = slice(start, min(start + size, n_signals))
-        rows = np.asarray(signals[block]).reshape(-1, n_features)
-        if masks is not None:
-            rows = rows[:, masks[0]] if shared else np.where(masks[block], rows, 0)
-        unit, norms = unit_rows(rows, arithmetic, "signals")
-        own_masks = None if masks is None or shared else upload(masks[block])
-        problem = pose(resident, upload(unit), use_gram, own_masks, ridge)
-        inverse = reciprocal(np, norms)
-        goal = Goal(
-            levels,  # type: ignore[arg-type]
-            np.full(len(rows), -1.0)
-            if max_error is None
-            else _energy_goal(max_errors[block], norms, dtype),
-            (min_scores[block] * inverse) ** 2,
-        )
-        for count, codes in zip(levels, method(resident, problem, goal), strict=True):  # type: ignore[operator]
-            matrix = Codes(*map(download, codes)).to_scipy(n_atoms)
-            scales = np.repeat(norms, np.diff(matrix.indptr)) * shrink[matrix.indices]
-            matrix.data = (matrix.data * scales).astype(dtype)
-            found[count].append(matrix)
-    return [_stack(found[count], n_atoms, dtype) for count in counts]
+        use_gram = gram_pays(resident.device, n_atoms, arithmetic, n_signals * levels[-1])
+    request = Request(
+        signals, resident, method, levels, dtype, masks, use_gram, ridge, max_errors, min_scores
+    )
+    codes = dict(zip(levels, encode_blocks(request), strict=True))
+    return [codes[count] for count in wanted]
 
 
 def _bring(dictionary: Any, device: Device, dtype: np.dtype) -> Resident:
@@ -191,16 +166,3 @@ def _restrict(dictionary: Resident, observed: np.ndarray) -> ResidentDense:
     unit[hidden], norms[hidden] = 0, 0
     norms = dictionary.norms * device.upload(norms.astype(dtype))
     return ResidentDense(device, device.upload(unit), norms, dtype)
-
-
-def _energy_goal(max_errors: np.ndarray, norms: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Aim just inside the bound, so that it still holds once the coefficients are rounded."""
-    share = np.minimum(max_errors * reciprocal(np, norms), 1)
-    inside = np.maximum(share - 2 * np.finfo(dtype).eps, share / 2) ** 2 - 1e-14
-    return np.where(norms <= max_errors, 1.0, inside)
-
-
-def _stack(blocks: list[Any], n_atoms: int, dtype: np.dtype) -> scipy.sparse.csr_array:
-    if len(blocks) == 1:
-        return blocks[0]
-    return scipy.sparse.vstack([scipy.sparse.csr_array((0, n_atoms), dtype=dtype), *blocks], "csr")

@@ -40,3 +40,9 @@ def helper(function: Callable[..., Any]) -> Any:
 def tight(function: Callable[..., Any]) -> Any:
     """Compile a helper that allocates nothing, and so can skip atomic reference counting."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **TIGHT_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a `tight` helper into its callers: passing its arrays can cost more than its work."""
+    options = {**TIGHT_OPTIONS, "forceinline": True}
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)

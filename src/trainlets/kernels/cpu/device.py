@@ -29,6 +29,9 @@ from trainlets.kernels.layouts import (
     Separable,
 )
 
+# Operations a signal up to which its pursuit is light, and a block of those that stays in cache.
+_LIGHT_WORK, _CACHED_ELEMENTS = 2**21, 2**19
+
 
 class CpuDevice:
     """Implements `trainlets.kernels.device.Device` with Numba."""
@@ -41,7 +44,7 @@ class CpuDevice:
 
     def upload(self, array: np.ndarray) -> Array:
         # Read-only arrays are another type to Numba, and would compile every kernel again.
-        return np.require(array, requirements=["C", "W", "E"])
+        return np.array(array, order="C", copy=None if array.flags.writeable else True)
 
     def download(self, array: Array) -> np.ndarray:
         return array
@@ -58,6 +61,28 @@ class CpuDevice:
                 with suppress(OSError, ValueError):
                     free = min(free, int(("/sys/fs/cgroup" / folder / "memory.max").read_text()))
         return free
+
+    def for_blocks(
+        self, task: Callable[[int, int], None], total: int, width: int, count: int
+    ) -> None:
+        if width * count**2 > _LIGHT_WORK or total * width < 4 * _CACHED_ELEMENTS:
+            parallel_for(task, total, max(32, self.block_elements // width), 1)
+        else:
+            # Preparing such signals costs as much as coding them, so threads take whole blocks.
+            parallel_for(task, total, max(32, _CACHED_ELEMENTS // width), self.threads)
+
+    def dense_gram(self, atoms: Array) -> Array:
+        out = np.empty((len(atoms), len(atoms)), atoms.dtype)
+        side = min(512, max(256, len(atoms) // 4))
+        pairs = [(i, j) for i in range(0, len(atoms), side) for j in range(0, i + 1, side)]
+
+        def task(index: int, _: int) -> None:
+            down, across = (slice(start, start + side) for start in pairs[index])
+            out[down, across] = block = atoms[down] @ atoms[across].T
+            out[across, down] = block.T
+
+        parallel_for(task, len(pairs), 1, self.threads)
+        return out
 
     def matmul(self, a: Array, b: Array) -> Array:
         out = np.empty((len(a), b.shape[1]), a.dtype)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trainlets.kernels.cpu.compiler import tight
+from trainlets.kernels.cpu.compiler import inlined
 from trainlets.kernels.cpu.simd import (
     aligned_zeros,
     bits_at_least,
@@ -38,7 +38,7 @@ class Frontier(NamedTuple):
         return cls(directions, aligned_zeros((5, len(directions) * directions.shape[2]), dtype))
 
 
-@tight
+@inlined
 def read_column(out: Array, directions: Array, atom: int, first: int, last: int) -> None:
     """out[first:last] ← the atom's inner products with those directions."""
     at, step = column_offset(directions, atom), 4 * lanes_of(directions)
@@ -46,56 +46,79 @@ def read_column(out: Array, directions: Array, atom: int, first: int, last: int)
         poke(out, t, peek(directions, at + t * step))
 
 
-@tight
+@inlined
 def best_atom(state: Array, recursive: bool) -> int:
     """Score every atom, and return the first of the best."""
-    lanes, width = lanes_of(state), state.shape[1]
-    best = splat(state, 0)
-    for at in range(0, width, lanes):
+    best, width = splat(state, 0), state.shape[1]
+    for at in range(0, width, lanes_of(state)):
         correlation = load(state, CORRELATION * width + at)
         outside = load(state, OUTSIDE * width + at)
-        score = correlation * correlation * load(state, WEIGHT * width + at)
-        if recursive:
-            score = score / outside
-        score = zero_unless_above(score, outside, load(state, FLOOR * width + at))
-        store(state, SCORE * width + at, score)
-        best = larger(score, best)
-    best = splat(state, lane_max(best))
-    for at in range(0, width, lanes):
-        bits = bits_at_least(load(state, SCORE * width + at), best)
-        if bits:
-            return at + lowest_bit(bits)
-    return 0
+        best = larger(_score(state, at, correlation, outside, recursive), best)
+    return _first_of(state, best)
 
 
-@tight
+@inlined
+def measure_direction(state: Array, atom: int) -> tuple[float, float]:
+    """The norm of the atom's part outside the chosen span, and the signal's part along that."""
+    pivot = np.sqrt(peek(state, OUTSIDE * state.shape[1] + atom))
+    return pivot, peek(state, CORRELATION * state.shape[1] + atom) / pivot
+
+
+@inlined
 def add_direction(
-    frontier: Frontier, atom: int, row: Array, overlaps: Array, first: int, step: int
-) -> tuple[float, float]:
-    """Make `atom` direction number `step`; return its pivot and the signal's part along it.
+    frontier: Frontier,
+    atom: int,
+    row: Array,
+    overlaps: Array,
+    first: int,
+    step: int,
+    recursive: bool,
+) -> int:
+    """Make `atom` direction number `step`, and return the best atom after it.
 
     `row` is the atom's Gram row, already cleared of the directions before `first`, and
     `overlaps` holds its inner products with the others.
     """
     directions, state = frontier
     lanes, width = lanes_of(state), state.shape[1]
-    pivot = np.sqrt(state[OUTSIDE, atom])
-    along = state[CORRELATION, atom] / pivot
-    shrink, removed = splat(state, 1 / pivot), splat(state, along)
+    pivot, along = measure_direction(state, atom)
+    shrink, removed, best = splat(state, 1 / pivot), splat(state, along), splat(state, 0)
+    poke(state, OUTSIDE * width + atom, 0)
     for tile in range(len(directions)):
-        at, out_at = tile * 4 * lanes, (tile * directions.shape[1] + step) * 4 * lanes
-        a, b, c, d = subtract_tile(row, at, directions, tile, overlaps, first, step)
-        _project(frontier, a * shrink, removed, at, out_at, width)
-        _project(frontier, b * shrink, removed, at + lanes, out_at + lanes, width)
-        _project(frontier, c * shrink, removed, at + 2 * lanes, out_at + 2 * lanes, width)
-        _project(frontier, d * shrink, removed, at + 3 * lanes, out_at + 3 * lanes, width)
-    state[OUTSIDE, atom] = 0
-    return pivot, along
+        parts = subtract_tile(row, tile * 4 * lanes, directions, tile, overlaps, first, step)
+        for index in range(4):
+            at, part = (tile * 4 + index) * lanes, parts[index] * shrink
+            store(directions, ((tile * directions.shape[1] + step) * 4 + index) * lanes, part)
+            correlation = load(state, CORRELATION * width + at) - removed * part
+            outside = load(state, OUTSIDE * width + at) - part * part
+            store(state, CORRELATION * width + at, correlation)
+            store(state, OUTSIDE * width + at, outside)
+            best = larger(_score(state, at, correlation, outside, recursive), best)
+    return _first_of(state, best)
 
 
-@tight
-def _project(frontier: Frontier, part: Any, removed: Any, at: int, out_at: int, width: int) -> None:
-    state = frontier.state
-    store(frontier.directions, out_at, part)
-    store(state, CORRELATION * width + at, load(state, CORRELATION * width + at) - removed * part)
-    store(state, OUTSIDE * width + at, load(state, OUTSIDE * width + at) - part * part)
+@inlined
+def _score(state: Array, at: int, correlation: Any, outside: Any, recursive: bool) -> Any:
+    width = state.shape[1]
+    score = correlation * correlation * load(state, WEIGHT * width + at)
+    if recursive:
+        score = score / outside
+    score = zero_unless_above(score, outside, load(state, FLOOR * width + at))
+    store(state, SCORE * width + at, score)
+    return score
+
+
+@inlined
+def _first_of(state: Array, best: Any) -> int:
+    """The first atom whose score is the highest of `best`'s lanes."""
+    lanes, width = lanes_of(state), state.shape[1]
+    best = splat(state, lane_max(best))
+    # A word of bits at a time, since each branch is a guess that the CPU may get wrong.
+    for start in range(0, width, 4 * lanes):
+        bits = 0
+        for index in range(4):
+            scores = load(state, SCORE * width + start + index * lanes)
+            bits |= bits_at_least(scores, best) << index * lanes
+        if bits:
+            return start + lowest_bit(bits)
+    return 0

@@ -18,12 +18,16 @@ from trainlets.kernels.cpu.frontier import (
     best_atom,
     read_column,
 )
-from trainlets.kernels.cpu.seats import Seats, take_seats
+from trainlets.kernels.cpu.seats import Seats, reset_seats, take_seats
 from trainlets.kernels.cpu.selection import select_largest
 from trainlets.kernels.cpu.simd import aligned_zeros, lanes_of, peek, poke
 from trainlets.kernels.cpu.sources import fetch_rows, gram_product
 from trainlets.kernels.cpu.tiles import GROUP, column_offset, subtract_product, subtract_rows
 from trainlets.kernels.layouts import Array
+
+# The entries of `Pool.pace`: the step of the last guess or -1, the first step for the next one,
+# and how many new rows it may ask for.
+_GUESSED, _RESUME, _LIMIT = range(3)
 
 
 class Plan(NamedTuple):
@@ -32,6 +36,8 @@ class Plan(NamedTuple):
     first_step: int
     block: int
     shortlist: int
+    # Guesses that serve fewer steps than this cost more than they save.
+    least_run: int = 0
 
 
 class Pool(NamedTuple):
@@ -52,6 +58,7 @@ class Pool(NamedTuple):
     new_slots: Array
     new_overlaps: Array
     one: Array
+    pace: Array
 
     @classmethod
     def allocate(cls, plan: Plan, depth: int, n_atoms: int, width: int, dtype: Any) -> "Pool":
@@ -73,7 +80,27 @@ class Pool(NamedTuple):
             new_slots=np.empty(plan.block, np.int32),
             new_overlaps=np.zeros((-(-plan.block // GROUP), depth, GROUP), dtype),
             one=np.ones(1, dtype),
+            pace=np.empty(3, np.int64),
         )
+
+
+@tight
+def reset_pool(pool: Pool) -> None:
+    pool.atoms[:] = -1
+    pool.pace[_GUESSED], pool.pace[_RESUME], pool.pace[_LIMIT] = -1, 0, pool.plan.block
+    reset_seats(pool.shortlist)
+
+
+@tight
+def is_due(pool: Pool, step: int) -> bool:
+    """After a miss, whether to guess again. On coherent atoms it pays to guess less, or pause."""
+    pace, plan = pool.pace, pool.plan
+    if pace[_GUESSED] >= 0 and plan.least_run:
+        run = step - pace[_GUESSED]
+        pace[_LIMIT] = min(plan.block, (3 * run // 2 // GROUP + 1) * GROUP)
+        pace[_RESUME] = step + (plan.least_run**2 if run < plan.least_run else 0)
+    pace[_GUESSED] = step if step >= pace[_RESUME] else -1
+    return step >= pace[_RESUME]
 
 
 @tight
@@ -130,8 +157,8 @@ def _guess(
     _renew_shortlist(pool, frontier, atom, step)
     pool.wanted[:] = False
     n_new = n_kept = 0
+    place = best_atom(trial.state, recursive)
     for trial_step in range(step, trial.directions.shape[1]):
-        place = best_atom(trial.state, recursive)
         if trial.state[SCORE, place] <= 0:
             break
         read_column(pool.overlaps, trial.directions, place, np.int64(0), trial_step)
@@ -144,11 +171,13 @@ def _guess(
             for t in range(step):
                 pool.new_overlaps[n_new // GROUP, t, n_new % GROUP] = pool.overlaps[t]
             n_new += 1
-        if max(n_new, n_kept) == pool.plan.block:
+        if n_new == pool.pace[_LIMIT] or n_kept == pool.plan.block:
             break
         chosen = shortlist[place : place + 1]
         gram_product(source, mask, scratch, chosen, pool.one, shortlist, pool.trial_row)
-        add_direction(trial, place, pool.trial_row, pool.overlaps, np.int64(0), trial_step)
+        place = add_direction(
+            trial, place, pool.trial_row, pool.overlaps, np.int64(0), trial_step, recursive
+        )
     return n_new
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trainlets.kernels.cpu.compiler import kernel, tight
+from trainlets.kernels.cpu.compiler import inlined, kernel, tight
 from trainlets.kernels.cpu.frontier import (
     CORRELATION,
     FLOOR,
@@ -14,10 +14,10 @@ from trainlets.kernels.cpu.frontier import (
     Frontier,
     add_direction,
     best_atom,
+    measure_direction,
     read_column,
 )
-from trainlets.kernels.cpu.lookahead import Plan, Pool, find_slot, refill
-from trainlets.kernels.cpu.seats import reset_seats
+from trainlets.kernels.cpu.lookahead import Plan, Pool, find_slot, is_due, refill, reset_pool
 from trainlets.kernels.cpu.simd import aligned_zeros, count_lanes, peek, poke
 from trainlets.kernels.cpu.sources import DenseAtoms, StoredGram, fetch_rows
 from trainlets.kernels.layouts import Array, GreedyRule, Problem
@@ -39,7 +39,7 @@ def plan_lookahead(source: Any, n_atoms: int, depth: int, dtype: Any) -> Plan | 
     if isinstance(source, StoredGram):
         if depth <= small:
             return None
-        return Plan(small // 3, 24, 256) if depth >= 300 else Plan(small // 3, 12, 128)
+        return Plan(small // 3, 24, 256, 2) if depth >= 300 else Plan(small // 3, 12, 128, 6)
     if isinstance(source, DenseAtoms):
         return None if source.atoms.shape[1] <= 2 * small else Plan(0, 12, 64)
     return Plan(0, count_lanes(dtype), 128 if depth >= 300 else 192)
@@ -88,7 +88,7 @@ def _code_signals(
     stop: int,
 ) -> None:
     frontier, state, n_atoms = work.frontier, work.frontier.state, len(rule.weights)
-    width = state.shape[1]
+    width, source = state.shape[1], problem.source
     for signal in range(start, stop):
         diagonal = problem.diagonals[min(signal, len(problem.diagonals) - 1)]
         mask = problem.masks[min(signal, len(problem.masks) - 1)]
@@ -103,43 +103,32 @@ def _code_signals(
         for atom in range(n_atoms):
             poke(state, OUTSIDE * width + atom, peek(diagonal, atom))
         if pool is not None:
-            pool.atoms[:] = -1
-            reset_seats(pool.shortlist)
+            reset_pool(pool)
 
         support, energy, step = supports[signal], 1.0, np.int64(0)
-        while step < len(support) and energy > rule.min_energies[signal]:
-            atom = best_atom(state, rule.recursive)
-            if state[SCORE, atom] <= rule.min_scores[signal]:
+        atom, goal = best_atom(state, rule.recursive), rule.min_energies[signal]
+        while energy > goal and peek(state, SCORE * width + atom) > rule.min_scores[signal]:
+            correlation = peek(state, CORRELATION * width + atom)
+            if correlation * correlation <= rule.limits.noise * peek(diagonal, atom):
                 break
-            if state[CORRELATION, atom] ** 2 <= rule.limits.noise * diagonal[atom]:
+            support[step], overlaps = atom, work.factor[step]
+            read_column(overlaps, frontier.directions, atom, np.int64(0), step)
+            overlaps[step], work.along[step] = measure_direction(state, atom)
+            energy -= np.float64(work.along[step]) ** 2
+            if step + 1 == len(support) or energy <= goal:
+                step += 1
                 break
-            support[step] = atom
-            row, cleared = work.row[0], np.int64(0)
-            slot = -1
+            row, cleared, slot = work.row[0], np.int64(0), -1
             if pool is not None and step >= pool.plan.first_step:
-                if find_slot(pool, atom) < 0:
-                    refill(
-                        pool,
-                        frontier,
-                        problem.source,
-                        mask,
-                        work.scratch,
-                        atom,
-                        step,
-                        rule.recursive,
-                    )
+                if find_slot(pool, atom) < 0 and is_due(pool, step):
+                    refill(pool, frontier, source, mask, work.scratch, atom, step, rule.recursive)
                 slot = find_slot(pool, atom)
                 if slot >= 0:
                     row, cleared, pool.atoms[slot] = pool.rows[slot], pool.cleared[slot], -1
             if slot < 0:
                 chosen = support[step : step + 1]
-                fetch_rows(problem.source, mask, work.scratch, chosen, work.row, work.first_slot)
-            overlaps = work.factor[step]
-            read_column(overlaps, frontier.directions, atom, np.int64(0), step)
-            overlaps[step], work.along[step] = add_direction(
-                frontier, atom, row, overlaps, cleared, step
-            )
-            energy -= np.float64(work.along[step]) ** 2
+                fetch_rows(source, mask, work.scratch, chosen, work.row, work.first_slot)
+            atom = add_direction(frontier, atom, row, overlaps, cleared, step, rule.recursive)
             step += 1
 
         for level in range(len(rule.counts)):
@@ -161,7 +150,7 @@ def _set_norms(state: Array, diagonal: Array, rule: GreedyRule) -> None:
         poke(state, WEIGHT * width + atom, peek(rule.weights, atom) / norm)
 
 
-@tight
+@inlined
 def _solve(x: Array, work: Workspace, size: int, support: Array, diagonal: Array) -> float:
     """Back-substitute for the first `size` atoms; return the energy of their separate parts."""
     depth, energy = len(work.factor), 0.0

@@ -66,7 +66,9 @@ def _for(question: Callable[..., None], kind: type) -> Callable[[Any], Any]:
         def choose(*args: Any) -> Any:
             return answer if args[0].instance_class is kind else None
 
-        overload(question, jit_options=TIGHT_OPTIONS, strict=False)(choose)
+        overload(
+            question, jit_options=TIGHT_OPTIONS | {"forceinline": kind is StoredGram}, strict=False
+        )(choose)
         return answer
 
     return register

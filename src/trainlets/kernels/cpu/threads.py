@@ -12,6 +12,7 @@ from typing import Any
 import scipy.linalg  # noqa: F401  Loads the BLAS that Numba calls, so that it is limited too.
 from threadpoolctl import ThreadpoolController
 
+_current = threading.local()
 _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit: Any = None
@@ -53,17 +54,25 @@ def serial_blas() -> Iterator[None]:
 def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, threads: int) -> None:
     """Call `task(start, stop)` over `range(total)` in chunks, which idle threads take in turn."""
     starts = iter(range(0, total, chunk))
+    extra = min(threads, -(-total // chunk)) - 1
+    # Inside a parallel task, every thread already has work.
+    if extra < 1 or getattr(_current, "is_parallel", False):
+        with serial_blas():
+            for start in starts:
+                task(start, min(start + chunk, total))
+        return
 
     def drain() -> None:
+        _current.is_parallel = True
         try:
             for start in starts:
                 task(start, min(start + chunk, total))
         finally:
+            _current.is_parallel = False
             # After an error or Ctrl-C, leave the other threads nothing to start.
             for _ in starts:
                 pass
 
-    extra = min(threads, -(-total // chunk)) - 1
     with serial_blas():
         futures = [_pool(threads - 1, os.getpid()).submit(drain) for _ in range(extra)]
         try:

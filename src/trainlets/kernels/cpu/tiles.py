@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from trainlets.kernels.cpu.compiler import tight
+from trainlets.kernels.cpu.compiler import inlined, tight
 from trainlets.kernels.cpu.simd import (
     STRIP_BYTES,
     VECTOR_BYTES,
@@ -40,7 +40,7 @@ def column_offset(table: Array, column: int) -> int:
     return column // width * table.shape[1] * width + column % width
 
 
-@tight
+@inlined
 def subtract_tile(
     start: Array, start_at: int, table: Array, tile: int, weights: Array, first: int, last: int
 ) -> Any:

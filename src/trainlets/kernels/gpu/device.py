@@ -1,6 +1,6 @@
 """A device in plain PyTorch, which runs on CPU tensors as well as on a GPU."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -45,8 +45,18 @@ class TorchDevice:
         cached = torch.cuda.memory_reserved(self.place) - torch.cuda.memory_allocated(self.place)
         return torch.cuda.mem_get_info(self.place)[0] + cached
 
+    def for_blocks(
+        self, task: Callable[[int, int], None], total: int, width: int, count: int
+    ) -> None:
+        size = max(32, self.block_elements // width)
+        for start in range(0, total, size):
+            task(start, min(start + size, total))
+
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
         return a @ b
+
+    def dense_gram(self, atoms: Tensor) -> Tensor:
+        return atoms @ atoms.T
 
     def operator(self, separable: Separable) -> Factors:
         left, right, height, width = separable

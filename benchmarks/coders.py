@@ -1,5 +1,7 @@
 """Each library's pursuit as `make(case) -> code(signals, masks)`, on the same threads."""
 
+import warnings
+
 import numpy as np
 import scipy.sparse
 
@@ -30,6 +32,7 @@ def spams(case):
 def scikit_learn(case):
     from sklearn.linear_model import orthogonal_mp_gram
 
+    warnings.filterwarnings("ignore", "Orthogonal matching pursuit ended prematurely")
     atoms, gram = case.dense(), case.gram()
     count, tolerance = (None, case.max_error**2) if case.max_error else (case.count, None)
 

@@ -120,7 +120,7 @@ def other_pursuits(unseen, dictionary, spams, repeats):
 
 
 def many_atoms(unseen, dictionary):
-    """With no Gram matrix, over 40,000 atoms: those of `dictionary`, moved about the wavelet grid."""
+    """With no Gram matrix, over 40,000 atoms: those of `dictionary`, moved about the grid."""
     matrix, random = dictionary.coefficients, np.random.default_rng(0)
     matrix = matrix[np.arange(40_000) % matrix.shape[0]]
     shifts = np.repeat(np.arange(40_000) // dictionary.shape[0], np.diff(matrix.indptr))

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -27,10 +28,8 @@ def start_up():
     programs = {"import trainlets": "import trainlets"}
     for name, program in (programs | {k: _DATA + v for k, v in _FIRST_CALLS.items()}).items():
         with tempfile.TemporaryDirectory() as cache:
-            command, env = [sys.executable, "-c", program], os.environ | {"NUMBA_CACHE_DIR": cache}
-            times = [
-                clock(lambda: subprocess.run(command, env=env, check=True))[0] for _ in range(4)
-            ]  # noqa: B023
+            run = partial(subprocess.run, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
+            times = [clock(run, [sys.executable, "-c", program])[0] for _ in range(4)]
         yield name, times[0], median(times[1:])
 
 

@@ -43,8 +43,8 @@ def compare(model, seen, unseen):
         "trainlets": lambda images: tl.denoise(images, model, SIGMA),
         "trainlets, σ estimated": lambda images: tl.denoise(images, model),
         "scikit-image, wavelets": each(lambda face: restoration.denoise_wavelet(face, SIGMA)),
-        "scikit-image, wavelets (sym4)": each(
-            lambda face: restoration.denoise_wavelet(face, SIGMA, "sym4")
+        "scikit-image, 4 levels of sym4": each(
+            lambda face: restoration.denoise_wavelet(face, SIGMA, "sym4", wavelet_levels=4)
         ),
         "scikit-image, non-local means": each(
             lambda face: restoration.denoise_nl_means(face, h=0.6 * SIGMA, sigma=SIGMA)

@@ -30,7 +30,7 @@ from trainlets.kernels.layouts import (
 )
 
 # Operations a signal up to which its pursuit is light, and a block of those that stays in cache.
-_LIGHT_WORK, _CACHED_ELEMENTS = 2**21, 2**19
+_LIGHT_WORK, _CACHED_ELEMENTS = 2**21, 2**20
 
 
 class CpuDevice:
@@ -65,14 +65,14 @@ class CpuDevice:
     def for_blocks(
         self, task: Callable[[int, int], None], total: int, width: int, count: int
     ) -> None:
-        if width * count**2 > _LIGHT_WORK or total * width < 4 * _CACHED_ELEMENTS:
+        if width * count**2 > _LIGHT_WORK or total * width < 2 * _CACHED_ELEMENTS:
             parallel_for(task, total, max(32, self.block_elements // width), 1)
         else:
             # Preparing such signals costs as much as coding them, so threads take whole blocks.
             parallel_for(task, total, max(32, _CACHED_ELEMENTS // width), self.threads)
 
     def dense_gram(self, atoms: Array) -> Array:
-        out = np.empty((len(atoms), len(atoms)), atoms.dtype)
+        out = aligned_zeros((len(atoms), len(atoms)), atoms.dtype)
         side = min(512, max(256, len(atoms) // 4))
         pairs = [(i, j) for i in range(0, len(atoms), side) for j in range(0, i + 1, side)]
 
@@ -198,11 +198,12 @@ class CpuDevice:
         n_signals, n_atoms = problem.correlations.shape
         supports = np.zeros((n_signals, depth), np.int32)
         values = np.zeros((len(rule.counts), n_signals, depth), problem.correlations.dtype)
+        light = n_atoms * depth**2 <= _LIGHT_WORK
         self._spread(
             lambda work, i, j: omp.omp(supports, values, problem, rule, *work, i, j),
             lambda: omp.allocate(problem, depth),
             n_signals,
-            max(1, 2**23 // (n_atoms * depth * (depth + 8))),
+            max(1, 2**23 // (n_atoms * depth * (depth + 8)), n_signals // 4 * light),
         )
         return [Codes(supports[:, :c], v[:, :c]) for c, v in zip(rule.counts, values, strict=True)]
 

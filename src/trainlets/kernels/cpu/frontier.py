@@ -8,6 +8,7 @@ from trainlets.kernels.cpu.compiler import inlined
 from trainlets.kernels.cpu.simd import (
     aligned_zeros,
     bits_at_least,
+    lane_at,
     lane_max,
     lanes_of,
     larger,
@@ -83,6 +84,8 @@ def add_direction(
     lanes, width = lanes_of(state), state.shape[1]
     pivot, along = measure_direction(state, atom)
     shrink, removed, best = splat(state, 1 / pivot), splat(state, along), splat(state, 0)
+    # Where in `state` each lane met its best score, and where the loop is.
+    found, here, stride = splat(state, 0), splat(state, 0), splat(state, lanes)
     poke(state, OUTSIDE * width + atom, 0)
     for tile in range(len(directions)):
         parts = subtract_tile(row, tile * 4 * lanes, directions, tile, overlaps, first, step)
@@ -93,8 +96,14 @@ def add_direction(
             outside = load(state, OUTSIDE * width + at) - part * part
             store(state, CORRELATION * width + at, correlation)
             store(state, OUTSIDE * width + at, outside)
-            best = larger(_score(state, at, correlation, outside, recursive), best)
-    return _first_of(state, best)
+            score = _score(state, at, correlation, outside, recursive)
+            found = larger(zero_unless_above(here, score, best), found)
+            best, here = larger(score, best), here + stride
+    winners = bits_at_least(best, splat(state, lane_max(best)))
+    if winners & (winners - 1):
+        return _first_of(state, best)
+    lane = lowest_bit(winners)
+    return np.int64(lane_at(found, lane)) + lane
 
 
 @inlined

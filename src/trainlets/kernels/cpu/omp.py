@@ -28,6 +28,8 @@ class Workspace(NamedTuple):
     # The Cholesky factor of the chosen atoms' Gram matrix, and the signal along each direction.
     factor: Array
     along: Array
+    # The Gram matrix if its rows are whole tiles, and so can be read in place; else empty.
+    gram: Array
     row: Array
     first_slot: Array
     scratch: Array
@@ -50,10 +52,12 @@ def allocate(problem: Problem, depth: int) -> tuple[Workspace, Pool | None]:
     frontier = Frontier.allocate(depth, n_atoms, dtype)
     width = frontier.state.shape[1]
     plan = plan_lookahead(problem.source, n_atoms, depth, dtype)
+    in_place = isinstance(problem.source, StoredGram) and width == n_atoms
     work = Workspace(
         frontier=frontier,
         factor=np.empty((depth, depth), dtype),
         along=np.empty(depth, dtype),
+        gram=problem.source.gram if in_place else np.empty((0, 0), dtype),
         row=aligned_zeros((1, width), dtype),
         first_slot=np.zeros(1, np.int32),
         scratch=problem.source.scratch(plan.block if plan else 1),
@@ -118,17 +122,21 @@ def _code_signals(
             if step + 1 == len(support) or energy <= goal:
                 step += 1
                 break
-            row, cleared, slot = work.row[0], np.int64(0), -1
+            rows, cleared, slot = work.row, np.int64(0), -1
             if pool is not None and step >= pool.plan.first_step:
                 if find_slot(pool, atom) < 0 and is_due(pool, step):
                     refill(pool, frontier, source, mask, work.scratch, atom, step, rule.recursive)
                 slot = find_slot(pool, atom)
                 if slot >= 0:
-                    row, cleared, pool.atoms[slot] = pool.rows[slot], pool.cleared[slot], -1
-            if slot < 0:
-                chosen = support[step : step + 1]
+                    rows, cleared, pool.atoms[slot] = pool.rows, pool.cleared[slot], -1
+            if slot < 0 and len(work.gram):
+                rows, slot = work.gram, atom
+            elif slot < 0:
+                chosen, slot = support[step : step + 1], 0
                 fetch_rows(source, mask, work.scratch, chosen, work.row, work.first_slot)
-            atom = add_direction(frontier, atom, row, overlaps, cleared, step, rule.recursive)
+            atom = add_direction(
+                frontier, atom, rows[slot], overlaps, cleared, step, rule.recursive
+            )
             step += 1
 
         for level in range(len(rule.counts)):

@@ -196,6 +196,11 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def lane_at(typing: Any, a: Any, lane: Any) -> Any:
+    return a.dtype(a, types.int64), lambda _, builder, __, args: builder.extract_element(*args)
+
+
+@intrinsic
 def lane_sum(typing: Any, a: Any) -> Any:
     return a.dtype(a), lambda _, builder, __, args: _reduce(builder, args[0], builder.fadd)
 

@@ -26,7 +26,7 @@ class AdaptiveStep:
 
     clearing = "keep"
 
-    def __init__(self, rate: float = 0.15, shrinkage: float = 0.3) -> None:
+    def __init__(self, rate: float = 0.5, shrinkage: float = 0.3) -> None:
         self.rate, self.shrinkage = rate, shrinkage
 
     def start(self, training: Training) -> scipy.sparse.csr_array:
@@ -46,7 +46,7 @@ class AdaptiveStep:
         misfit = energies(device, batch.residuals)
         weighted = batch.codes * ((misfit * reciprocal(xp, misfit.mean()) + 0.05) ** -0.7)[:, None]
         usage = (weighted * batch.codes).sum(0)
-        rate = self._rate(training)
+        rate = self._rate(training, len(misfit))
         # No atom may go past the best fit to its own batch.
         inverse = reciprocal(xp, xp.maximum(self._usual(training, usage), rate * usage))
         # How far each atom goes towards that fit, and so how much of its memory is out of date.
@@ -63,10 +63,12 @@ class AdaptiveStep:
         decay = (1 - share) * reciprocal(xp, dictionary.norms)
         return Move(decay, rate * weighted * inverse, errors, usage > 0, absorbs=True)
 
-    def _rate(self, training: Training) -> float:
+    def _rate(self, training: Training, batch_size: int) -> float:
+        """η. Many atoms that all move to fit a few examples overshoot together."""
+        first = self.rate * min(1, batch_size / training.n_atoms) ** 0.5
         if training.progress is None:
-            return self.rate / (1 + training.steps_done / 50) ** 0.5
-        return self.rate * (1 - training.progress)
+            return first / (1 + training.steps_done / 50) ** 0.5
+        return first * (1 - training.progress)
 
     def _usual(self, training: Training, usage: Array) -> Array:
         """The running mean of `usage`, drawn a little towards the typical atom's."""

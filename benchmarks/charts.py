@@ -12,9 +12,9 @@ def draw_speed(races, path, stamp):
         ratios = [ours / result.seconds for result in results.values()]
         bars = axes.barh(list(results), ratios, color=[COLOURS[0], *[GREY] * (len(ratios) - 1)])
         labels = [duration(ours)]
-        labels += [f"{duration(ours / r)}, {1 / r:.1f}× ours" for r in ratios[1:]]
+        labels += [f"{duration(ours / r)}, {1 / r:.3g}× our time" for r in ratios[1:]]
         axes.bar_label(bars, labels, padding=4)
-        axes.set(title=work, xlim=(0, 1.25 * max(ratios)), xticks=[], ylim=(3.6, -0.6))
+        axes.set(title=work, xlim=(0, 1.3 * max(ratios)), xticks=[], ylim=(3.6, -0.6))
         axes.spines["bottom"].set_visible(False)
         axes.grid(False)
     save_figure(figure, [path], "Speed: a longer bar is faster", stamp)

@@ -20,8 +20,6 @@ PEERS = {
     "scikit-learn": coders.scikit_learn,
     "dictlearn": coders.dictlearn,
 }
-# The slower peers get fewer signals, so all errors are taken on this share of them.
-_SHARE = 8
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,10 @@ class Case:
     signals: Callable[[], np.ndarray]
     dictionary: Any
     count: int
-    # Leave out the Gram matrix's cost, by subtracting the time for an eighth of the signals.
+    # Leave out the Gram matrix's cost, by subtracting the time for a share of the signals.
     gram_apart: bool = False
+    # The slower peers get one signal in so many, and all errors are taken on those.
+    share: int = 8
     max_error: float | None = None
     observed: float = 1
     threads: int = count_threads(None)
@@ -58,7 +58,7 @@ def time_coder(make, case, repeats, fewer=False):
 
 def _time_coder(make, case, repeats, fewer):
     signals, code = case.signals(), make(case)
-    scored = max(1, len(signals) // _SHARE)
+    scored = max(1, len(signals) // case.share)
     signals = signals[: scored if fewer else None]
     masks = None
     if case.observed < 1:
@@ -112,7 +112,7 @@ def other_pursuits(unseen, dictionary, spams, repeats):
     ours = time_coder(partial(coders.trainlets, method="sp"), serial, repeats)
     plain = time_coder(coders.numpy_sp, serial, repeats, fewer=True)
     yield "SP on one core", {"trainlets": ours, "plain NumPy": plain}
-    case = replace(case, signals=partial(centred, unseen, 16), gram_apart=False)
+    case = replace(case, signals=partial(centred, unseen, 16), gram_apart=False, share=1)
     for method in ("ormp", "omp", "sp"):
         make = partial(coders.trainlets, method=method, use_gram=False)
         ours = time_coder(make, case, repeats)

@@ -1,5 +1,8 @@
 """The benchmarks' inputs."""
 
+import sys
+from contextlib import redirect_stdout
+
 import numpy as np
 
 import trainlets as tl
@@ -25,7 +28,8 @@ def load_sides(photos):
 
         link = cache_folder() / "stores" / "benchmark.store"
         settings = CropSettings(models=fetch_models())
-        link_store([photos or fetch_orl()], link, settings, count_threads(None))
+        with redirect_stdout(sys.stderr):
+            link_store([photos or fetch_orl()], link, settings, count_threads(None))
         photos = link
     split = make_split(photos, min(270, len(tl.load_faces(photos)) // 16), per_person=4)
     return split.train(mirror=split.n_train < 5150).subset(slice(5150)), split.test()

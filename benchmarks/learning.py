@@ -3,10 +3,13 @@
 Order-recursive pursuit judges every dictionary, on people that training never saw.
 """
 
+import warnings
+
 import numpy as np
 import pywt.data
 import skimage.color
 import skimage.data
+from sklearn.exceptions import ConvergenceWarning
 
 import trainlets as tl
 from benchmarks.data import SIZES, centre, load_sides, rmse
@@ -22,9 +25,10 @@ _LASSO_PENALTY = 100
 def tasks(seen, unseen):
     """Training data, test data, and m, k and p."""
     n_atoms, _, count = size = SIZES["Experiment 1"]
+    orl = load_sides(None)
     yield "faces, k = 98", (seen, unseen, size)
     yield "faces, k = 327", (seen, unseen, (n_atoms, 327, count))
-    yield "ORL, m = 250, p = 27", (*load_sides(None), (250, 98, 27))
+    yield "ORL, m = 250, p = 27", (*orl, (250, 98, 27))
     photos = [pywt.data.aero(), pywt.data.ascent(), pywt.data.camera()]
     others = [255 * skimage.color.rgb2gray(skimage.data.astronaut())]
     sides = tl.RandomPatches(photos, 32, 20_000, 0), tl.RandomPatches(others, 32, 1000, 0)
@@ -74,8 +78,8 @@ def _spams(atoms, count):
 
     def step(batch):
         state["D"], state["model"] = spams.trainDL(
-            batch.T, return_model=True, mode=3, lambda1=count, iter=1, batchsize=len(batch),
-            numThreads=count_threads(None), verbose=False, **state,
+            batch.T, return_model=True, mode=spams.SPARSITY, lambda1=count, iter=1,
+            batchsize=len(batch), numThreads=count_threads(None), verbose=False, **state,
         )  # fmt: skip
         return state["D"].T
 
@@ -85,6 +89,7 @@ def _spams(atoms, count):
 def _scikit_learn(atoms, count):
     from sklearn.decomposition import MiniBatchDictionaryLearning
 
+    warnings.simplefilter("ignore", ConvergenceWarning)
     model = MiniBatchDictionaryLearning(
         len(atoms), alpha=_LASSO_PENALTY, dict_init=atoms, random_state=0
     )

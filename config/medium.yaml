@@ -6,12 +6,9 @@ defaults: {batch_size: 128, test: 270, mirror: false, seeds: 2}
 
 experiment1:
   settings: {train: 5150, n_components: 1500, n_nonzero_coefs: 163}
-  high_k: {seeds: 1}
   # Half of the report's faces and atoms.
   larger: {train: 10278, train_at_most: true, n_components: 2000, seeds: 1}
   runs:
-    # At the higher k, the repeats of B give the seeds' spread for all.
-    B: {seeds: 2}
     C: {clearing_subset: 300}
     E: {clearing_subset: 300}
     G: {clearing_subset: 300}

@@ -33,7 +33,7 @@ def _interpreted():
 
     from trainlets.kernels.gpu.device import TorchDevice
     from trainlets.kernels.gpu.fused.device import TritonDevice
-    from trainlets.kernels.gpu.sources import select_signals
+    from trainlets.kernels.gpu.sources import select_goals, select_signals
 
     fused, plain, first = TritonDevice("cpu"), TorchDevice("cpu"), slice(1)
 
@@ -67,7 +67,8 @@ def _interpreted():
             return self._redo("_largest", (values, slots, counts), part)
 
         def _select(self, problem, rule):
-            return self._redo("_select", (problem, rule), (select_signals(problem, first), rule))
+            part = select_signals(problem, first), select_goals(rule, first)
+            return self._redo("_select", (problem, rule), part)
 
         def _least_squares(self, problem, *rows, cg_iter):
             part = (select_signals(problem, first), *(each[first] for each in rows), cg_iter)

@@ -102,8 +102,7 @@ def test_the_update_kernel_keeps_the_largest_entries(device, seed, length, dtype
     memory = device.upload(memory)
     found = device.update(rows, memory, Move(*map(device.upload, move[:4]), absorbs), counts)
     found = Rows(*map(device.download, found)).to_scipy(length).toarray()
-    absorbed = atoms * move.moved[:, None] * absorbs
-    assert_allclose(device.download(memory), expected_memory + absorbed, atol=1e-4)
+    assert_allclose(device.download(memory), expected_memory + atoms * absorbs, atol=1e-4)
     assert_allclose(np.sort(abs(found)), np.sort(abs(expected)), atol=1e-4)
     assert_allclose(
         found, (atoms + expected_memory * move.moved[:, None]) * (found != 0), atol=1e-4

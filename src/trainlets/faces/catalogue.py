@@ -71,7 +71,7 @@ class Catalogue:
         return self._names.get(person, person)
 
     def index(self) -> dict[str, np.ndarray]:
-        """The arrays of `index.npz`, which docs/data.md describes."""
+        """The arrays of `index.npz`, which docs/formats.md describes."""
         known = np.flatnonzero(self._scene != NOBODY)
         known = known[np.argsort(self._scene[known], kind="stable")]
         neighbours = np.stack([known[:-1], known[1:]], axis=1)

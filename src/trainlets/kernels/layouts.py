@@ -101,7 +101,7 @@ class Move(NamedTuple):
 
     First U ← decay·U + weightsᵀ·rows, with `decay` (n_atoms,), `weights` (n_signals, n_atoms)
     and `rows` (n_signals, n_wavelets). Each atom marked in `moved` is then thresholded from A + U.
-    If the move `absorbs`, U starts from zero at A's places, and a moved atom's ends as A + U.
+    If the move `absorbs`, U starts from zero at A's places, and ends as A + U.
     """
 
     decay: Array

@@ -44,7 +44,15 @@ def _shrink(run: int, penalties: str) -> pd.DataFrame:
     reducer = _reducer(penalties, 3, start, run, group_penalty=1.0, popularity=0.1).fit(signals)
 
     def plain_errors(atoms: np.ndarray, iterations: int) -> np.ndarray:
-        model = KSVD(None, 3, update="aksvd", max_iter=iterations, dict_init=atoms, n_jobs=1)
+        model = KSVD(
+            None,
+            3,
+            update="aksvd",
+            replacement="post",
+            max_iter=iterations,
+            dict_init=atoms,
+            n_jobs=1,
+        )
         return model.fit(signals).error_
 
     size, total = reducer.n_components_, REDUCING_ITERATIONS + PLAIN_ITERATIONS

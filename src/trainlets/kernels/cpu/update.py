@@ -37,6 +37,8 @@ def update_atoms(out: Rows, atoms: Rows, memory: Array, move: Move, start: int, 
             decay = np.float64(1)
 
         if not move.moved[atom]:
+            if move.absorbs:
+                add_sparse_row(row, zero, np.int64(1), atoms, atom, memory.dtype.type(1))
             for t in range(min(n_old, n_new)):
                 out.indices[new + t] = atoms.indices[old + t]
                 out.values[new + t] = atoms.values[old + t]

@@ -12,7 +12,13 @@ from torch import Tensor
 from trainlets.kernels.gpu import rows, subspace
 from trainlets.kernels.gpu.omp import Selection, select_stepwise, solve
 from trainlets.kernels.gpu.rows import Factors
-from trainlets.kernels.gpu.sources import DenseAtoms, SparseAtoms, StoredGram, select_signals
+from trainlets.kernels.gpu.sources import (
+    DenseAtoms,
+    SparseAtoms,
+    StoredGram,
+    select_goals,
+    select_signals,
+)
 from trainlets.kernels.layouts import Codes, GreedyRule, Move, Problem, Rows, Separable
 
 # Atoms in a block of the Gram matrix. Smaller blocks skip more of its symmetric half.
@@ -110,7 +116,7 @@ class TorchDevice:
         for block, *entries in rows.blocks(atoms, max(1, self.block_elements // memory.shape[1])):
             moved = rows.add_entries(memory[block] * move.moved[block, None], *entries)
             if move.absorbs:
-                torch.where(move.moved[block, None], moved, memory[block], out=memory[block])
+                rows.add_entries(memory[block], *entries)
             slots = int(counts[block].max())
             places = self._largest(moved, slots, wanted[block])
             kept = (places.clamp(min=0), subspace.pick(moved, places))
@@ -134,10 +140,7 @@ class TorchDevice:
     def omp(self, problem: Problem, rule: GreedyRule) -> list[Codes]:
         parts = []
         for chunk in self._chunks(problem, self._omp_elements(problem, int(rule.counts[-1]))):
-            some = select_signals(problem, chunk)
-            own = rule._replace(
-                min_energies=rule.min_energies[chunk], min_scores=rule.min_scores[chunk]
-            )
+            some, own = select_signals(problem, chunk), select_goals(rule, chunk)
             parts.append(solve(self._select(some, own), some, own))
         return [_stack(level) for level in zip(*parts, strict=True)]
 

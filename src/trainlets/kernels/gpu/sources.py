@@ -6,7 +6,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from trainlets.kernels.gpu.rows import Factors
-from trainlets.kernels.layouts import Problem, Rows
+from trainlets.kernels.layouts import GreedyRule, Problem, Rows
 
 
 class StoredGram(NamedTuple):
@@ -57,3 +57,7 @@ def select_signals(problem: Problem, which: Tensor | slice) -> Problem:
         problem.diagonals if shared else problem.diagonals[which],
         None if problem.masks is None else problem.masks[which],
     )
+
+
+def select_goals(rule: GreedyRule, which: slice) -> GreedyRule:
+    return rule._replace(min_energies=rule.min_energies[which], min_scores=rule.min_scores[which])

@@ -72,7 +72,7 @@ def select_in_rounds(
     energies = reals.new_ones(n_signals, depth, dtype=torch.float64)
     starts, guessed, ends = (whole_numbers(n_signals) for _ in range(3))
     wanted = whole_numbers(n_signals) + listed
-    products = reals.new_empty(n_signals, listed, listed)
+    products = reals.new_zeros(n_signals, listed, listed)
     inverses, bars = reals.new_empty(n_signals, block, block), reals.new_empty(n_signals, block + 1)
     gram, goals = problem.source.gram, (rule.min_energies, rule.min_scores)
     sizes = {"width": width, "depth": depth, "SLAB": slab}

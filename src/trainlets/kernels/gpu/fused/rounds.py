@@ -142,7 +142,7 @@ def guess(
             row = tl.load(gram + atom * n_atoms + atoms, listed, 0)
             lower = pick // SQUARE >= places // SQUARE
             pair = tl.where(lower, pick * LISTED + places, places * LISTED + pick)
-            row -= tl.load(products + pair, listed & (start > 0), 0)
+            row -= tl.load(products + pair, listed, 0)
             noise = tl.load(limits + 2 * width + atom)
             overlaps = tl.sum(tl.where(picked[None, :], trial, 0), 1)[:, None]
             own = tl.sum(tl.where(picked, correlation, 0))

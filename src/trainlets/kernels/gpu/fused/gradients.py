@@ -7,7 +7,7 @@ from torch import Tensor
 
 from trainlets.kernels.gpu.subspace import limits_of
 
-TUNE = {"tile": 128, "warps": 8}
+_TILE_BYTES = 512
 # The vectors of a longer support would not stay in registers.
 MAX_SLOTS = 4096
 
@@ -18,7 +18,7 @@ def conjugate_gradients(
     """As `subspace.conjugate_gradients`. A block is symmetric, so only its lower tiles are held."""
     n_signals, slots = supports.shape
     whole = max(16, triton.next_power_of_2(slots))
-    tile = min(whole, TUNE["tile"] * 4 // gram.element_size())
+    tile = min(whole, _TILE_BYTES // gram.element_size())
     n_tiles, limits = triton.cdiv(slots, tile), limits_of(gram)
     blocks = gram.new_empty(n_signals, n_tiles * (n_tiles + 1) // 2, tile, tile)
     _gather[(n_tiles, n_tiles, n_signals)](
@@ -34,7 +34,7 @@ def conjugate_gradients(
     x, residual = torch.empty_like(targets), torch.empty_like(targets)
     _solve[(n_signals,)](
         x, residual, gram.new_empty(n_signals, 2, whole), blocks, targets.contiguous(),
-        slots, cg_iter, limits.noise, limits.cancellation, tile, whole, num_warps=TUNE["warps"],
+        slots, cg_iter, limits.noise, limits.cancellation, tile, whole, num_warps=8,
     )  # fmt: skip
     return x, residual
 

@@ -17,18 +17,8 @@ from trainlets.kernels.gpu.fused import rounds
 from trainlets.kernels.gpu.omp import Selection, weights_and_floors
 from trainlets.kernels.layouts import GreedyRule, Problem
 
-TUNE: dict = {
-    "tile": 128,
-    "warps": 4,
-    "stages": 3,
-    "precision": "tf32x3",
-    "square": 64,
-    "square_warps": 4,
-    "guess_warps": 4,
-    "slab": 32,
-    "commit_tile": 64,
-}
-STATS: dict = {}
+# Atoms for a program of `extend`, of `commit` and (squared) of `overlap`; and steps in a slab.
+TILE, COMMIT_TILE, SQUARE, SLAB = 128, 64, 64, 32
 
 
 class Plan(NamedTuple):
@@ -52,8 +42,8 @@ def select_in_rounds(
 ) -> Selection:
     (n_signals, n_atoms), depth = problem.correlations.shape, int(rule.counts[-1])
     block, listed = plan_rounds(n_atoms, depth)
-    tile, slab, square = TUNE["tile"], TUNE["slab"], min(listed, TUNE["square"])
-    width, n_slabs = triton.cdiv(n_atoms, tile) * tile, triton.cdiv(depth, slab)
+    square = min(listed, SQUARE)
+    width, n_slabs = triton.cdiv(n_atoms, TILE) * TILE, triton.cdiv(depth, SLAB)
     reals = problem.correlations
 
     def padded(rows: Tensor) -> Tensor:
@@ -66,7 +56,7 @@ def select_in_rounds(
     limits = padded(torch.cat([*weights_and_floors(problem, rule), noise]))
     correlations, outside = padded(reals), padded(problem.diagonals).repeat(n_signals, 1)
     scores = torch.empty_like(correlations)
-    directions = reals.new_zeros(n_signals, n_slabs, width, slab)
+    directions = reals.new_zeros(n_signals, n_slabs, width, SLAB)
     supports = whole_numbers(n_signals, depth)
     pivots, along = reals.new_ones(n_signals, depth), reals.new_zeros(n_signals, depth)
     energies = reals.new_ones(n_signals, depth, dtype=torch.float64)
@@ -75,35 +65,33 @@ def select_in_rounds(
     products = reals.new_zeros(n_signals, listed, listed)
     inverses, bars = reals.new_empty(n_signals, block, block), reals.new_empty(n_signals, block + 1)
     gram, goals = problem.source.gram, (rule.min_energies, rule.min_scores)
-    sizes = {"width": width, "depth": depth, "SLAB": slab}
-    precision = TUNE["precision"] if reals.dtype == torch.float32 else "ieee"
+    sizes = {"width": width, "depth": depth, "SLAB": SLAB}
+    # Three passes on the tensor cores are as accurate as one in float32.
+    precision = "tf32x3" if reals.dtype == torch.float32 else "ieee"
 
     for round_ in range(depth):
-        rounds.commit[(width // TUNE["commit_tile"], n_signals)](
+        rounds.commit[(width // COMMIT_TILE, n_signals)](
             correlations, outside, scores, limits, directions, supports, along, starts, ends,
-            wanted, **sizes, TILE=TUNE["commit_tile"], BLOCK=block, RECURSIVE=rule.recursive,
+            wanted, **sizes, TILE=COMMIT_TILE, BLOCK=block, RECURSIVE=rule.recursive,
         )  # fmt: skip
         shortlists = largest(scores, listed, wanted)
         rounds.overlap[(listed // square, listed // square, n_signals)](
             products, directions, shortlists, ends, wanted,
             **sizes, LISTED=listed, SQUARE=square, PRECISION=precision,
-            num_warps=TUNE["square_warps"],
         )  # fmt: skip
         rounds.guess[(n_signals,)](
             supports, pivots, along, energies, inverses, bars, starts, guessed, ends, wanted,
             correlations, outside, scores, limits, shortlists, products, gram, *goals, n_atoms,
-            width, depth, block, listed, square, rule.recursive, num_warps=TUNE["guess_warps"],
+            width, depth, block, listed, square, rule.recursive,
         )  # fmt: skip
-        rounds.extend[(width // tile, n_signals)](
+        rounds.extend[(width // TILE, n_signals)](
             directions, ends, correlations, outside, scores, limits, supports, along, inverses,
             bars, starts, guessed, gram, n_atoms,
-            **sizes, TILE=tile, BLOCK=block, RECURSIVE=rule.recursive, PRECISION=precision,
-            num_warps=TUNE["warps"], num_stages=TUNE["stages"],
+            **sizes, TILE=TILE, BLOCK=block, RECURSIVE=rule.recursive, PRECISION=precision,
         )  # fmt: skip
         # Asking makes the host wait for the device.
         if round_ % 3 == 0 and not ((wanted > 0) & (ends < depth)).any():
             break
-    STATS["rounds"] = round_ + 1
 
     signals, supports = torch.arange(n_signals, device=reals.device)[:, None], supports.long()
     overlaps = directions[signals, :, supports].flatten(2)[..., :depth]

@@ -6,14 +6,14 @@ from torch import Tensor
 
 from trainlets.kernels.layouts import Rows
 
-TUNE = {"ENTRIES": 16, "COLUMNS": 128, "num_warps": 2}
+_ENTRIES, _COLUMNS = 16, 128
 
 
 def multiply(sparse: Rows, dense: Tensor) -> Tensor:
     out = dense.new_empty(len(sparse.indptr) - 1, dense.shape[1])
     # Rows vary fastest, so that one strip of `dense` stays in the cache while all of them read it.
-    grid = (len(out), triton.cdiv(out.shape[1], TUNE["COLUMNS"]))
-    _multiply[grid](out, *sparse, dense.contiguous(), out.shape[1], **TUNE)
+    grid = (len(out), triton.cdiv(out.shape[1], _COLUMNS))
+    _multiply[grid](out, *sparse, dense.contiguous(), out.shape[1], _ENTRIES, _COLUMNS, num_warps=2)
     return out
 
 

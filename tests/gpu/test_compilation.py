@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from devices import open_device
 
 # A block's limit on the smallest GPUs of compute capability 8.
 SHARED_BYTES = 99 * 1024
@@ -13,8 +14,7 @@ SHARED_BYTES = 99 * 1024
 
 @pytest.mark.parametrize(("capability", "dtype"), [("90", "float32"), ("86", "float64")])
 def test_every_kernel_compiles_and_fits_in_shared_memory(capability, dtype):
-    pytest.importorskip("torch")
-    pytest.importorskip("triton", minversion="3.7")
+    open_device("triton")
     command = [sys.executable, Path(__file__).with_name("compile_for_gpu.py"), capability, dtype]
     env = os.environ | {"TRITON_INTERPRET": "0"}
     printed = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True).stdout

@@ -74,6 +74,17 @@ def test_hidden_values_are_never_read(update, device):
     assert np.std((filled - IMAGES)[~mask]) < 0.7 * np.std((flat - IMAGES)[~mask])
 
 
+def test_fit_transform_codes_under_the_mask_too():
+    mask = np.random.default_rng(0).random(IMAGES.shape) < 0.7
+    expected = small().fit(IMAGES, mask=mask).transform(IMAGES, mask=mask)
+    assert_allclose(small().fit_transform(IMAGES * mask, mask=mask).toarray(), expected.toarray())
+
+
+def test_a_run_that_cannot_fit_in_memory_is_refused_at_once():
+    with pytest.raises(MemoryError, match=r"10,000,000,000 atoms .* fewer atoms"):
+        small(n_components=10**10).fit(IMAGES)
+
+
 def test_a_sweep_reads_every_example_once_and_a_batch_at_a_time():
     class Lazy:
         shape, dtype, reads = IMAGES.shape, IMAGES.dtype, []

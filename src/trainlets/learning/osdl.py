@@ -205,6 +205,12 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         examples = self._examples(X, mask, reset=False)
         return encode_centred(examples, self.dictionary_, **self._coding(self.pursuit, self.n_jobs))
 
+    def fit_transform(
+        self, X: Any, y: Any = None, *, mask: Any = None, test: Any = None
+    ) -> scipy.sparse.csr_array:
+        """Fit, then code the same examples under the same mask."""
+        return self.fit(X, mask=mask, test=test).transform(X, mask=mask)
+
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The examples again from their codes, shaped as they were for `fit`."""
         check_is_fitted(self, "dictionary_")

@@ -1,6 +1,7 @@
 """The state of an OSDL run, and what its parts may do with it."""
 
 from dataclasses import dataclass, field
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,12 @@ class Training:
 
     def __post_init__(self) -> None:
         shape = (self.n_atoms, self.basis.wavelets.n_wavelets)
+        needed, free = prod(shape) * self.basis.dtype.itemsize, self.device.free_bytes()
+        if needed > free:
+            raise MemoryError(
+                f"{shape[0]:,} atoms over {shape[1]:,} wavelets need {needed / 1e9:.1f} GB, and "
+                f"{free / 1e9:.1f} GB are free: use fewer atoms, smaller images or patches"
+            )
         self.memory = self.device.zeros(shape, self.basis.dtype)
         self.uses = np.zeros(self.n_atoms, np.int64)
 

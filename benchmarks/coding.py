@@ -154,6 +154,7 @@ def wide(seen, unseen, dictionary, repeats):
             small, signals=partial(patches, unseen, 8, 50_000, np.float64)
         ),
         "one patch": replace(small, signals=partial(patches, unseen, 8, 1)),
+        "a hundred patches": replace(small, signals=partial(patches, unseen, 8, 100)),
         "one face": replace(faces, signals=partial(centred, unseen, 1)),
     }
     for side, n_atoms, count, n_signals in [

@@ -69,6 +69,6 @@ def as_amounts(value: Any, name: str, length: int) -> np.ndarray:
     amounts = np.asarray(value, np.float64)
     if amounts.shape not in ((), (length,)):
         raise ValueError(f"{name} must be one number or {length}, but has shape {amounts.shape}")
-    if not (np.isfinite(amounts) & (amounts >= 0)).all():
+    if not 0 <= amounts.min(initial=0) <= amounts.max(initial=0) < np.inf:
         raise ValueError(f"{name} must be finite and not negative")
     return np.broadcast_to(amounts, length)

@@ -276,18 +276,22 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _continue(self, examples: Examples) -> Training:
         learned = self.dictionary_
         examples.dtype = learned.dtype
-        training = self._training(learned.basis, examples, learned.shape[0], self.use_gram_)
+        memory = getattr(self, "_memory", None)
+        training = self._training(learned.basis, examples, learned.shape[0], self.use_gram_, memory)
         upload = training.device.upload
         unit = training.basis.upload(learned.coefficients)
         training.set_atoms(training.device.scale(unit, upload(self.atom_norms_)))
         training.notes = {name: upload(note.copy()) for name, note in self.notes_.items()}
         training.steps_done = int(self.history_["step"][-1])
-        if getattr(self, "_memory", None) is not None:
-            training.memory = self._memory
         return training
 
     def _training(
-        self, basis: WaveletBasis, examples: Examples, n_atoms: int, use_gram: bool | None
+        self,
+        basis: WaveletBasis,
+        examples: Examples,
+        n_atoms: int,
+        use_gram: bool | None,
+        memory: Any = None,
     ) -> Training:
         examples.scale = PIXEL_RANGE / self.data_range_
         resident = ResidentBasis(basis, get_device(self.device, self.n_jobs), examples.dtype)
@@ -296,7 +300,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             use_gram = gram_pays(resident.device, n_atoms, examples.dtype, needed)
         return Training(
             resident, n_atoms, self.atom_nonzeros_, self.n_nonzero_coefs_,
-            self._pursuit(self.pursuit), bool(use_gram), self.seed_, examples,
+            self._pursuit(self.pursuit), bool(use_gram), self.seed_, examples, memory,
         )  # fmt: skip
 
     def _pursuit(self, setting: Any) -> Pursuit:

@@ -33,10 +33,10 @@ class Training:
     use_gram: bool
     seed: int
     examples: Examples
+    # A dense row per atom: the step rule's momentum. By default, zeros.
+    memory: Array = None
     # The matrix A, a row per atom, at whatever norms the step rule leaves them.
     atoms: Rows = field(init=False)
-    # A dense row per atom: the step rule's momentum.
-    memory: Array = field(init=False)
     # Signals that used each atom since the sweep began.
     uses: np.ndarray = field(init=False)
     # Whatever else parts must remember. Checkpoints keep it.
@@ -47,6 +47,11 @@ class Training:
     _dictionary: ResidentSparse | None = None
 
     def __post_init__(self) -> None:
+        if self.memory is None:
+            self.memory = self._new_memory()
+        self.uses = np.zeros(self.n_atoms, np.int64)
+
+    def _new_memory(self) -> Array:
         shape = (self.n_atoms, self.basis.wavelets.n_wavelets)
         needed, free = prod(shape) * self.basis.dtype.itemsize, self.device.free_bytes()
         if needed > free:
@@ -54,8 +59,7 @@ class Training:
                 f"{shape[0]:,} atoms over {shape[1]:,} wavelets need {needed / 1e9:.1f} GB, and "
                 f"{free / 1e9:.1f} GB are free: use fewer atoms, smaller images or patches"
             )
-        self.memory = self.device.zeros(shape, self.basis.dtype)
-        self.uses = np.zeros(self.n_atoms, np.int64)
+        return self.device.zeros(shape, self.basis.dtype)
 
     @property
     def device(self) -> Device:

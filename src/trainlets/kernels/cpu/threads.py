@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 _current = threading.local()
 _blas_lock = threading.Lock()
 _blas_users = 0
-_blas_limit: Any = None
+_blas_threads: list[int] = []
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -37,10 +37,12 @@ def count_threads(n_jobs: int | None) -> int:
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread. Its idle workers spin, and would take the kernels' cores."""
-    global _blas_users, _blas_limit
+    global _blas_users
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit = _blas_controller().limit(limits=1)
+            _blas_threads[:] = [library.num_threads for library in _blas_libraries()]
+            for library in _blas_libraries():
+                library.set_num_threads(1)
         _blas_users += 1
     try:
         yield
@@ -48,7 +50,8 @@ def serial_blas() -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if _blas_users == 0:
-                _blas_limit.restore_original_limits()
+                for library, threads in zip(_blas_libraries(), _blas_threads, strict=True):
+                    library.set_num_threads(threads)
 
 
 def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, threads: int) -> None:
@@ -85,8 +88,9 @@ def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, thr
 
 
 @cache
-def _blas_controller() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _blas_libraries() -> list[Any]:
+    """Used directly, since threadpoolctl's own context costs as much as coding twenty patches."""
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @cache

@@ -72,7 +72,7 @@ def _time_coder(make, case, repeats, fewer):
     with threadpool_limits(case.threads):
         run(base or min(len(signals), 200 if signals.shape[1] < 1000 else 2))
         times = []
-        while len(times) < repeats or (sum(times) < 0.5 and len(times) < 200):
+        while len(times) < repeats or (sum(times) < 1.5 and len(times) < 500):
             seconds, codes = run(len(signals))
             times.append(seconds - (run(base)[0] if base else 0))
     error = rmse(signals[:scored], codes[:scored], case.dictionary)

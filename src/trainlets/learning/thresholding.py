@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 import scipy.sparse
 
+from trainlets.kernels.cpu.selection import reserve_largest
 from trainlets.kernels.layouts import Move, Rows
 from trainlets.learning.training import Training
 
@@ -63,28 +64,11 @@ class GlobalThresholding:
     def _take(self, offers: scipy.sparse.csr_array, budget: int) -> scipy.sparse.csr_array:
         if offers.nnz <= budget:
             return offers
-        sizes = abs(offers.data)
+        sizes, indptr = abs(offers.data), offers.indptr.astype(np.int64)
         if self.minimum:
-            sizes[_largest_of_each_row(sizes, offers.indptr, self.minimum)] = np.inf
-        taken = offers.copy()
-        taken.data[np.argpartition(sizes, offers.nnz - budget)[: offers.nnz - budget]] = 0
-        taken.eliminate_zeros()
-        return taken
-
-
-def _largest_of_each_row(sizes: np.ndarray, indptr: np.ndarray, count: int) -> np.ndarray:
-    """Mark the `count` largest entries of each compressed row, and the earlier of equals."""
-    counts = np.diff(indptr)
-    # A positive float's bits sort as it does, so one integer sort orders every row's entries.
-    owners = np.repeat(np.arange(len(counts), dtype=np.uint64), counts)
-    keys = owners << np.uint64(32) | sizes.astype(np.float32).view(np.uint32)
-    ordered, ends = np.sort(keys), indptr[1:]
-    edges = ordered[np.minimum(ends - np.minimum(counts, count), len(keys) - 1)]
-    bounds = np.repeat(edges, counts)
-    marked = keys >= bounds
-    # Cropping leaves duplicate wavelets, so ties are common.
-    excess = (ends - np.searchsorted(ordered, edges) - count) * (counts > 0)
-    for row in np.flatnonzero(excess > 0):
-        tied = indptr[row] + np.flatnonzero(keys[indptr[row] : ends[row]] == edges[row])
-        marked[tied[-excess[row] :]] = False
-    return marked
+            reserve_largest(sizes, indptr, self.minimum)
+        cut = np.partition(sizes, offers.nnz - budget)[offers.nnz - budget]
+        kept = sizes > cut
+        # Cropping leaves duplicate wavelets, so ties are common. The earlier entry wins.
+        kept[np.flatnonzero(sizes == cut)[: budget - np.count_nonzero(kept)]] = True
+        return Rows(offers.indptr, offers.indices, offers.data * kept).to_scipy(offers.shape[1])

@@ -26,16 +26,23 @@ def gram_block(
     scratch: Array,
 ) -> None:
     """Start out[slots[i]] with gram[chosen[i], targets], for at most a vector's worth of rows."""
-    lanes = lanes_of(out)
     spread, field = scratch[0], scratch[1]
-    stride = basis_gram.width * lanes
+    fill_fields(field, spread, lanes_of(out), chosen, atoms, basis_gram)
+    _correlate_lanes(out, slots, targets, atoms, field, spread)
+
+
+@tight
+def fill_fields(
+    field: Array, spread: Array, lanes: int, chosen: Array, atoms: Rows, basis_gram: Separable
+) -> None:
+    """field ← ΦᵀΦa for the chosen atoms, interleaved `lanes` at a time."""
+    stride, band = basis_gram.width * lanes, 4 * lanes_of(field)
     spread[: basis_gram.height * stride] = 0
     for lane in range(len(chosen)):
         _spread_along_rows(spread, lane, lanes, atoms, chosen[lane], basis_gram)
-    for start in range(0, stride, 4 * lanes):
-        stop = min(start + 4 * lanes, stride)
+    for start in range(0, stride, band):
+        stop = min(start + band, stride)
         multiply_columns(field, basis_gram.left, spread, np.int64(0), stride, start, stop)
-    _correlate_lanes(out, slots, targets, atoms, field, spread)
 
 
 @kernel

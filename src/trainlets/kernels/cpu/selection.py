@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trainlets.kernels.cpu.compiler import tight
+from trainlets.kernels.cpu.compiler import kernel, tight
 from trainlets.kernels.cpu.simd import (
     bits_at_least,
     lanes_of,
@@ -59,6 +59,16 @@ def select_largest(chosen: Array, sizes: Array, values: Array, count: int, guess
         kept += (size >= high) | tied
         ties -= tied
     return kept
+
+
+@kernel
+def reserve_largest(values: Array, indptr: Array, count: int) -> None:
+    """Make the `count` largest magnitudes of each compressed row infinite."""
+    chosen, sizes = np.empty(len(values), np.int32), np.empty(len(values), values.dtype)
+    for row in range(len(indptr) - 1):
+        entries = values[indptr[row] : indptr[row + 1]]
+        for t in range(select_largest(chosen, sizes, entries, count, 0.0)):
+            entries[chosen[t]] = np.inf
 
 
 @tight

@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import overload
 
 from trainlets.kernels.cpu.compiler import TIGHT_OPTIONS
-from trainlets.kernels.cpu.gram import gram_block
+from trainlets.kernels.cpu.gram import fill_fields, gram_block
 from trainlets.kernels.cpu.rows import add_rows, add_sparse_row, dot_sparse_row, transform
 from trainlets.kernels.cpu.simd import aligned_zeros, count_lanes, lanes_of, peek, poke
 from trainlets.kernels.cpu.tiles import GROUP, subtract_product, subtract_rows
@@ -174,9 +174,14 @@ def _sparse_product(
     out: Array,
 ) -> None:
     field, zero = scratch[2], np.int64(0)
-    field[: source.basis_gram.height * source.basis_gram.width] = 0
-    for s in range(len(support)):
-        add_sparse_row(field, 0, 1, source.atoms, support[s], x[s])
-    transform(field, zero, source.basis_gram, field, zero, scratch)
+    scale = x[0] if len(support) == 1 else x.dtype.type(1)
+    if len(support) == 1:
+        # One atom is still sparse, which saves half of the transform.
+        fill_fields(field, scratch[0], np.int64(1), support, source.atoms, source.basis_gram)
+    else:
+        field[: source.basis_gram.height * source.basis_gram.width] = 0
+        for s in range(len(support)):
+            add_sparse_row(field, 0, 1, source.atoms, support[s], x[s])
+        transform(field, zero, source.basis_gram, field, zero, scratch)
     for i in range(len(targets)):
-        out[i] = dot_sparse_row(field, 0, 1, source.atoms, targets[i])
+        out[i] = scale * dot_sparse_row(field, 0, 1, source.atoms, targets[i])

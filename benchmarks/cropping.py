@@ -91,16 +91,19 @@ def reading(store, scratch):
     settings = {"n_components": 1500, "atom_nonzeros": 98, "n_nonzero_coefs": 163}
     tl.OSDL(**settings, n_sweeps=1).fit(faces.faces[:128])  # Compiles.
     model = tl.OSDL(**settings, n_sweeps=100 * 128 / len(faces), random_state=0).fit(faces)
-    seconds, memory = np.array(faces.reads[-100:]).T
+    elapsed, worked, memory = np.array(faces.reads[-100:]).T
     clock = model.history_["seconds"][-1]
-    print(f"{len(faces)} faces; reading took {seconds.sum():.2f} s of {clock:.1f} s", end="")
-    print(
-        f" ({seconds.sum() / clock:.1%}); MB at batches 10, 50, 100: {memory[[9, 49, 99]] // 1e6}"
-    )
+    # A thread reads the next batch during each step, so the loop waits only if that takes longer.
+    waited = elapsed[0] + (elapsed[1:] - np.diff(model.history_["seconds"]).min()).clip(0).sum()
+    print(f"{len(faces)} faces; 100 steps took {clock:.1f} s. Of that time:")
+    print(f"- a read was in flight for {elapsed.sum() / clock:.1%}")
+    print(f"- reading used a core for {worked.sum() / clock:.1%}")
+    print(f"- the loop waited for at most {waited / clock:.1%}")
+    print(f"MB at batches 10, 50 and 100: {memory[[9, 49, 99]] // 1e6}")
 
 
 class _TimedFaces:
-    """Notes each read's seconds, and the process's memory after it."""
+    """Notes each read's elapsed and CPU seconds, and the process's memory after it."""
 
     def __init__(self, faces):
         self.faces, self.shape, self.dtype, self.reads = faces, faces.shape, faces.dtype, []
@@ -109,9 +112,10 @@ class _TimedFaces:
         return len(self.faces)
 
     def __getitem__(self, key):
-        start = time.perf_counter()
+        start = np.array([time.perf_counter(), time.thread_time()])
         batch = self.faces[key]
-        self.reads.append((time.perf_counter() - start, psutil.Process().memory_info().rss))
+        seconds = [time.perf_counter(), time.thread_time()] - start
+        self.reads.append((*seconds, psutil.Process().memory_info().rss))
         return batch
 
 

@@ -61,7 +61,7 @@ def find_dimension(seed, changes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(2000, 2005))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(3000, 3003))
     parser.add_argument("--limits", action="store_true", help=f"push {BASE} until it fails")
     args = parser.parse_args()
     cases = product(args.seeds, LIMITS if args.limits else RANGE)

@@ -1,5 +1,6 @@
 """The time of a whole OSDL step."""
 
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -28,13 +29,9 @@ def time_steps(faces, name):
     results = {}
     for variant, settings in VARIANTS.items():
         steps = 8 if settings and name == "Experiment 2" else 40
-        model, megabytes = apart(_train, faces, SIZES[name], steps, settings)
+        model, megabytes = apart(partial(train, **settings), faces, SIZES[name], steps)
         seconds = median(np.diff(model.history_["seconds"])[steps // 2 - 1 :])
         results[variant] = Result(seconds, model.history_["train_rmse"][-1], megabytes)
         if not settings:
             dictionary = model.dictionary_
     return results, dictionary
-
-
-def _train(faces, size, steps, settings):
-    return train(faces, size, steps, **settings)

@@ -16,4 +16,4 @@ def test_the_gpu_benchmark_runs_on_cpu_tensors_at_a_tiny_size(monkeypatch, capsy
     monkeypatch.setattr(gpu, "BATCHES", [16])
     gpu.main(["--steps", "2"])
     rows = [line for line in capsys.readouterr().out.splitlines() if "Tiny" in line]
-    assert len(rows) == 5 + 2 + 3
+    assert len(rows) == 5 + 3 + 3

@@ -1,4 +1,4 @@
-"""A clock that stands still while Numba compiles or loads a kernel, in any thread."""
+"""A clock that stands still while a kernel is compiled or loaded, in any thread."""
 
 import threading
 import time
@@ -10,16 +10,16 @@ from numba.core import event
 class _Compilation(event.Listener):
     def __init__(self) -> None:
         self.seconds, self._depth, self._since = 0.0, 0, 0.0
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
 
     def on_start(self, _: Any) -> None:
-        with self._lock:
+        with self.lock:
             if self._depth == 0:
                 self._since = time.perf_counter()
             self._depth += 1
 
     def on_end(self, _: Any) -> None:
-        with self._lock:
+        with self.lock:
             if self._depth == 1:
                 self.seconds += time.perf_counter() - self._since
             self._depth = max(0, self._depth - 1)
@@ -27,6 +27,12 @@ class _Compilation(event.Listener):
 
 _compilation = _Compilation()
 event.register("numba:compiler_lock", _compilation)
+
+
+def leave_out(seconds: float) -> None:
+    """Take off the clock what a compiler other than Numba has just spent."""
+    with _compilation.lock:
+        _compilation.seconds += seconds
 
 
 def working_seconds() -> float:

@@ -11,19 +11,17 @@ from trainlets.kernels.layouts import GreedyRule, Problem, Rows
 
 
 class TritonDevice(TorchDevice):
-    """Triton launches on the current GPU, so each method first makes its tensors' GPU current."""
+    """What Triton's kernels cannot take goes to PyTorch's."""
 
     def _multiply(self, sparse: Rows, dense: Tensor) -> Tensor:
-        with torch.cuda.device_of(dense):
-            return rows.multiply(sparse, dense)
+        return rows.multiply(sparse, dense)
 
     def _largest(self, values: Tensor, slots: int, counts: Tensor | None = None) -> Tensor:
         if not slots or values.shape[1] * values.element_size() > selection.MAX_ROW_BYTES:
             return super()._largest(values, slots, counts)
         if counts is None:
             counts = torch.full((len(values),), slots, device=self.place)
-        with torch.cuda.device_of(values):
-            return selection.largest(values, slots, counts)
+        return selection.largest(values, slots, counts)
 
     def _omp_elements(self, problem: Problem, depth: int) -> int:
         if not isinstance(problem.source, StoredGram):
@@ -34,14 +32,12 @@ class TritonDevice(TorchDevice):
     def _select(self, problem: Problem, rule: GreedyRule) -> Selection:
         if not isinstance(problem.source, StoredGram):
             return super()._select(problem, rule)
-        with torch.cuda.device_of(problem.correlations):
-            return lookahead.select_in_rounds(problem, rule, self._largest)
+        return lookahead.select_in_rounds(problem, rule, self._largest)
 
     def _least_squares(
         self, problem: Problem, supports: Tensor, scales: Tensor, targets: Tensor, cg_iter: int
     ) -> tuple[Tensor, Tensor]:
         if not isinstance(problem.source, StoredGram) or supports.shape[1] > gradients.MAX_SLOTS:
             return super()._least_squares(problem, supports, scales, targets, cg_iter)
-        with torch.cuda.device_of(targets):
-            gram = problem.source.gram
-            return gradients.conjugate_gradients(gram, supports, scales, targets, cg_iter)
+        gram = problem.source.gram
+        return gradients.conjugate_gradients(gram, supports, scales, targets, cg_iter)

@@ -5,6 +5,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from trainlets.kernels.gpu.fused.compiler import Kernel
 from trainlets.kernels.gpu.subspace import limits_of
 
 _TILE_BYTES = 512
@@ -39,7 +40,7 @@ def conjugate_gradients(
     return x, residual
 
 
-@triton.jit
+@Kernel
 def _gather(
     blocks: tl.tensor,
     gram: tl.tensor,
@@ -64,7 +65,7 @@ def _gather(
         tl.store(blocks + (number * TILE + within[:, None]) * TILE + within[None, :], block)
 
 
-@triton.jit
+@Kernel
 def _solve(
     xs: tl.tensor,
     residuals: tl.tensor,
@@ -90,6 +91,8 @@ def _solve(
         tl.store(image + places, 0)
         _multiply(image, blocks, vector, n_tiles, TILE)
         product = tl.load(image + places)
+        # Every warp loads all of a short vector, and none may zero it before the others have.
+        tl.debug_barrier()
         curvature = tl.sum(direction * product)
         if curvature * CANCELLATION > tl.sum(direction * direction):
             stride, previous = squared / curvature, squared

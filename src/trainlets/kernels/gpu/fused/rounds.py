@@ -9,8 +9,10 @@ atom's weight, least squared norm outside the span, and least squared correlatio
 import triton
 import triton.language as tl
 
+from trainlets.kernels.gpu.fused.compiler import Kernel
 
-@triton.jit
+
+@Kernel
 def commit(
     correlations: tl.tensor,
     outsides: tl.tensor,
@@ -50,7 +52,7 @@ def commit(
         tl.store(scores + at, _score(correlation, outside, weight, floor, RECURSIVE))
 
 
-@triton.jit
+@Kernel
 def overlap(
     products: tl.tensor,
     directions: tl.tensor,
@@ -78,7 +80,7 @@ def overlap(
         tl.store(products + (signal * LISTED + rows[:, None]) * LISTED + columns[None, :], total)
 
 
-@triton.jit
+@Kernel
 def guess(
     supports: tl.tensor,
     pivots: tl.tensor,
@@ -173,7 +175,7 @@ def guess(
     tl.store(wanted + signal, 0, n_steps == 0)
 
 
-@triton.jit
+@Kernel
 def extend(
     directions: tl.tensor,
     ends: tl.tensor,

@@ -4,6 +4,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from trainlets.kernels.gpu.fused.compiler import Kernel
 from trainlets.kernels.layouts import Rows
 
 _ENTRIES, _COLUMNS = 16, 128
@@ -17,7 +18,7 @@ def multiply(sparse: Rows, dense: Tensor) -> Tensor:
     return out
 
 
-@triton.jit
+@Kernel
 def _multiply(
     out: tl.tensor,
     indptr: tl.tensor,

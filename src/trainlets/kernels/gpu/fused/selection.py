@@ -5,6 +5,8 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from trainlets.kernels.gpu.fused.compiler import Kernel
+
 # What one multiprocessor's registers hold.
 MAX_ROW_BYTES = 2**17
 
@@ -22,7 +24,7 @@ def largest(values: Tensor, slots: int, counts: Tensor) -> Tensor:
     return places
 
 
-@triton.jit
+@Kernel
 def _largest(
     places: tl.tensor,
     values: tl.tensor,

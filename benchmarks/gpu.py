@@ -60,7 +60,7 @@ def timed(call, device):
 
 
 def race(signals, dictionary, count, device):
-    """Textbook OMP in float32. Rows of: where the data starts, our seconds, and the peer's."""
+    """Textbook OMP in float32. Rows of: what was timed, our seconds, and the peer's."""
     import orthogonal_matching_pursuit_gpu as peer
 
     dense = dictionary.to_dense()
@@ -74,13 +74,16 @@ def race(signals, dictionary, count, device):
 
     ours, _ = timed(lambda: MatchingPursuit(False)(atoms, pose(atoms, unit, True), goal), device)
     theirs, _ = timed(lambda: peer.omp_v0(atoms.atoms.T, unit, gram, count), device)
-    yield "on the GPU", ours, theirs
-    encode = partial(tl.sparse_encode, signals, dictionary, count, method="omp", device=device)
-    (ours, our_codes), (theirs, their_codes) = timed(encode, device), timed(peer_from_numpy, device)
-    errors = [rmse(signals[:128], codes[:128], dictionary) for codes in (our_codes, their_codes)]
-    if not abs(errors[0] / errors[1] - 1) <= TOLERANCE:
-        raise SystemExit(f"our RMSE is {errors[0]}, but the peer's is {errors[1]}")
-    yield "in NumPy", ours, theirs
+    yield "pursuit alone", ours, theirs
+    theirs, their_codes = timed(peer_from_numpy, device)
+    their_error = rmse(signals[:128], their_codes[:128], dictionary)
+    for kind, given in (("dense", dense), ("sparse", dictionary)):
+        encode = partial(tl.sparse_encode, signals, given, count, method="omp", device=device)
+        ours, our_codes = timed(encode, device)
+        our_error = rmse(signals[:128], our_codes[:128], dictionary)
+        if not abs(our_error / their_error - 1) <= TOLERANCE:
+            raise SystemExit(f"our RMSE is {our_error}, but the peer's is {their_error}")
+        yield f"whole call, our atoms {kind}", ours, theirs
 
 
 def step_seconds(model):
@@ -121,7 +124,7 @@ def main(argv=None):
         ),
     )
     show(
-        "OMP | Batch | Data starts | Ours, ms | Peer, ms | Speed-up",
+        "OMP | Batch | Timed | Ours, ms | Peer, ms | Speed-up",
         (
             (name, f"{n:,}", where, f"{1e3 * us:,.1f}", f"{1e3 * peer:,.1f}", f"{peer / us:.1f}×")
             for name, size in SIZES.items()

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from trainlets.commands.stacks import PICTURE_SUFFIXES, write_picture
+    from trainlets.commands.writing import PICTURE_SUFFIXES, write_picture
     from trainlets.storage import load
 
     check_outputs([args.grid], [args.model], args.force)

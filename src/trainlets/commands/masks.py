@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from trainlets.commands.pages import full_scale
 from trainlets.commands.stacks import Stack, read_stack
 
 
@@ -13,10 +14,10 @@ def read_mask(path: Path) -> np.ndarray:
     levels = np.asarray(stack.pixels)
     levels = levels[..., :3].max(axis=-1) if stack.channel_axis else levels
     if stack.alpha is not None:
-        if np.ptp(levels[0][stack.alpha > 0] if stack.alpha.any() else 0) == 0:
+        if np.ptp(levels[stack.alpha > 0] if stack.alpha.max() > 0 else 0) == 0:
             # Strokes of one colour on a transparent layer: the strokes are the mark.
-            return stack.alpha[None] > stack.alpha.max() / 2
-        levels = levels * (stack.alpha / 255)
+            return stack.alpha > stack.alpha.max() / 2
+        levels = levels * (stack.alpha / full_scale(stack.alpha.dtype))
     if not np.isfinite(levels).all():
         raise ValueError(f"the mask {path} holds NaN or infinity")
     return levels > levels.max() / 2
@@ -43,5 +44,5 @@ def find_observed(
             )
         observed[:, top : top + down, left : left + across] = False
     if use_alpha and stack.alpha is not None:
-        observed &= stack.alpha >= 128
+        observed &= stack.alpha[part] > full_scale(stack.alpha.dtype) / 2
     return observed

@@ -10,19 +10,22 @@ def check_outputs(
 ) -> None:
     """Raise ValueError unless every output can be written, and is no input under any name."""
     taken = {_identity(path) for path in inputs if path}
+    # Resolved first: `new/../a.png` does not exist until writing it has made the folder `new`.
+    places = [(path, Path(os.path.realpath(path))) for path in outputs if path]
+    folders = {folder for _, place in places for folder in place.parents}
     planned = set()
-    for path in filter(None, outputs):
-        identity = _identity(path)
+    for path, place in places:
+        identity = _identity(place)
         if identity in taken:
             raise ValueError(f"{path} is an input, and would be overwritten: choose another name")
-        if identity in planned:
+        if identity in planned or place in folders:
             raise ValueError(f"two outputs would both be written to {path}")
         planned.add(identity)
-        if path.exists() and not path.is_file():
+        if place.exists() and not place.is_file():
             raise ValueError(f"{path} is not a file: name the file to write")
-        if path.exists() and not force:
+        if (place.exists() or path.is_symlink()) and not force:
             raise ValueError(f"{path} exists: pass --force to replace it")
-        parent = next(folder for folder in path.absolute().parents if folder.exists())
+        parent = next(folder for folder in place.parents if folder.exists())
         if not parent.is_dir() or not os.access(parent, os.W_OK):
             raise ValueError(f"cannot write {path}: {parent} is not a writable folder")
 
@@ -33,7 +36,9 @@ def check_suffix(path: Path, suffixes: Iterable[str], what: str) -> None:
 
 
 def _identity(path: Path) -> object:
-    if not path.exists():
-        return os.path.realpath(path)
-    status = path.stat()
+    place = os.path.realpath(path)
+    try:
+        status = Path(place).stat()
+    except OSError:
+        return place
     return status.st_dev, status.st_ino

@@ -12,19 +12,18 @@ import numpy as np
 from tqdm import tqdm
 
 from trainlets.commands.comparison import Comparison
+from trainlets.commands.image_files import has_several_pages
 from trainlets.commands.messages import complain, describe, say
 from trainlets.commands.outputs import check_outputs, check_suffix
-from trainlets.commands.stacks import (
+from trainlets.commands.stacks import Stack, cast, files_behind, is_photo_folder, read_stack
+from trainlets.commands.writing import (
     PICTURE_SUFFIXES,
-    Stack,
-    cast,
+    TIFF_SUFFIXES,
     check_format,
-    is_photo_folder,
-    read_stack,
     write_picture,
     write_stack,
 )
-from trainlets.images import list_files, list_photos
+from trainlets.images import list_photos
 from trainlets.restoration.windows import BATCH_PIXELS
 from trainlets.storage import load
 
@@ -58,7 +57,8 @@ def restore_files(
     """Restore `args.images`. In a folder, a bad file is reported and the others are still done."""
     folder = is_photo_folder(args.images)
     targets = _plan_folder(args.images, args.out) if folder else {args.images: args.out}
-    inputs = [args.model, mask, *(list_files(args.images) if args.images.is_dir() else targets)]
+    inputs = [args.model, *files_behind(args.images)]
+    inputs += files_behind(mask) if mask else []
     check_outputs([*targets.values(), args.compare], inputs, args.force)
     if args.compare:
         check_suffix(args.compare, PICTURE_SUFFIXES, "a picture")
@@ -97,8 +97,11 @@ def _plan_folder(folder: Path, out: Path | None) -> dict[Path, Path | None]:
         return targets
     for photo in targets:
         name = photo.relative_to(folder)
-        lossless = photo.suffix.lower() in (".png", ".tif", ".tiff")
-        targets[photo] = out / (name if lossless else name.with_suffix(".png"))
+        if photo.suffix.lower() not in TIFF_SUFFIXES and has_several_pages(photo):
+            name = name.with_suffix(".tif")
+        elif photo.suffix.lower() not in (".png", *TIFF_SUFFIXES):
+            name = name.with_suffix(".png")
+        targets[photo] = out / name
     return targets
 
 

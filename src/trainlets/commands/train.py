@@ -16,8 +16,6 @@ from trainlets.commands.messages import say
 from trainlets.commands.outputs import check_outputs, check_suffix
 
 DEFAULT_PATCHES = 50_000
-# Past this, a mistake is far likelier than a wish: such atoms take hours and gigabytes.
-MAX_WHOLE_PIXELS = 512 * 512
 
 # Option, OSDL's parameter, type and help. Those left out keep the library's defaults.
 _SETTINGS = (
@@ -60,17 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import math
-
+    from trainlets.commands.stacks import files_behind
     from trainlets.commands.training_data import read_examples
-    from trainlets.images import list_files
     from trainlets.learning.osdl import OSDL
     from trainlets.storage import save
 
     if args.patches and not args.patch_size:
         raise ValueError("--patches needs --patch-size")
     sources = [path for path in (args.data, args.test) if path]
-    inputs = [file for path in sources for file in (list_files(path) if path.is_dir() else [path])]
+    inputs = [file for path in sources for file in files_behind(path)]
     check_outputs([args.out], inputs, args.force)
     check_suffix(args.out, [".npz"], "a dictionary")
     checkpoint = args.out.with_name(args.out.name + ".checkpoint")
@@ -83,10 +79,9 @@ def run(args: argparse.Namespace) -> None:
     if args.test:
         test = read_examples(args.test, args.out.parent, patches=min(patches, 2000), **cut)
     shape = "×".join(map(str, examples.shape[1:]))
-    if math.prod(examples.shape[1:]) > MAX_WHOLE_PIXELS or len(examples) == 1:
+    if len(examples) == 1:
         raise ValueError(
-            f"cannot learn from {len(examples)} whole example(s) of {shape}: pass --patch-size, "
-            "or give many images and a --size of at most 512"
+            f"cannot learn from one example of {shape}: pass --patch-size, or give many images"
         )
 
     if args.restart:

@@ -1,5 +1,5 @@
 # snakemake --workflow-profile profiles/slurm; docs/cluster.md has more.
-# Each rule derives its own memory and time from the run's sizes.
+# Each rule derives its own memory and time from the run's sizes and threads.
 executor: slurm
 jobs: 64
 # The threads of one cropping job or timed run, not a total.

@@ -95,7 +95,6 @@ def test_a_wrong_key_or_value_is_named(changes, message):
         ("experiment3: {runs: {H: {time_of: nobody}}}", "time_of.*'nobody'"),
         ("experiment3: {runs: {H: {time_of: H}}}", "time_of.*'H'"),
         ("experiment1: {larger_runs: [C, G, Z]}", "no run 'Z'"),
-        ("evaluation: {percentages: [1, 2, 10]}", "1638 non-zeros.*140 atoms"),
     ],
 )
 def test_settings_that_contradict_each_other_are_refused(changes, message):

@@ -21,6 +21,7 @@ SETTINGS = {
     "iterations": 3,
     "atoms": [24],
 }
+POOL = patch_pool(None, SETTINGS["patch_size"], SETTINGS["patches"])
 ORDERINGS = [
     "slides-substitution-matters",
     "slides-worst-signals-win",
@@ -33,7 +34,7 @@ ORDERINGS = [
 @pytest.fixture(scope="module")
 def tables():
     return {
-        "replacement": run_replacement(SETTINGS, None, 2),
+        "replacement": run_replacement(SETTINGS, POOL, 2),
         "shrinking": run_shrinking(1),
         "subspace": run_subspace(1),
     }
@@ -72,7 +73,7 @@ def test_strategies_share_their_start_and_threads_change_nothing(tables):
     first = history.query("iteration == 1 and update == 'aksvd'").groupby("run")["rmse"]
     assert first.nunique().tolist() == [1, 1]
     assert first.first().nunique() == 2
-    pd.testing.assert_frame_equal(run_replacement(SETTINGS, None, 1), history)
+    pd.testing.assert_frame_equal(run_replacement(SETTINGS, POOL, 1), history)
 
 
 def test_none_drops_atoms_except_under_nsgk(tables):

@@ -16,6 +16,14 @@ from trainlets.cli import main
 from trainlets.study.tables import write_table
 
 ROOT = Path(__file__).parents[2]
+SPLIT_OF_999 = b"""
+class Faces(list):
+    def subset(self, *_):
+        return self
+
+def load_split(path):
+    return Split(Faces(range(999)), "person", [], [])
+"""
 
 
 def snakemake(project, *arguments, folder=None, check=True):
@@ -44,9 +52,9 @@ def trained(rules):
 
 
 @contextmanager
-def edited(path):
+def edited(path, addition=b"\nEDITED = True\n"):
     original = path.read_bytes()
-    path.write_bytes(original + b"\n# edited\n")
+    path.write_bytes(original + addition)
     yield
     path.write_bytes(original)
 
@@ -101,6 +109,22 @@ def test_an_edited_variant_retrains_only_its_runs(finished):
     assert trained(rules) == {"experiment1_low_k_A", "experiment1_high_k_A"}
 
 
+def test_edited_gpu_code_reruns_the_jobs_on_a_gpu_alone(finished):
+    kernels, on_gpu = finished / "src/trainlets/kernels/gpu/fused/rounds.py", "device=cuda"
+    with edited(kernels):
+        assert "Nothing to be done" in snakemake(finished, "--dry-run")
+    try:
+        snakemake(finished, "--touch", "--forceall", "--config", on_gpu)
+        assert "Nothing to be done" in snakemake(finished, "--dry-run", "--config", on_gpu)
+        with edited(kernels):
+            output = snakemake(finished, "--dry-run", "--config", on_gpu)
+    finally:
+        snakemake(finished, "--touch", "--forceall")
+    assert "evaluate_experiment2" in jobs(output)
+    assert len(trained(jobs(output))) == len(list(finished.glob("results/quick/runs/*/*")))
+    assert not jobs(output) & {"crop_faces", "slides_replacement"}
+
+
 def test_a_changed_row_and_a_new_row_retrain_only_themselves(finished):
     rows = "experiment2: {runs: {OMP: {n_sweeps: 3}, mine: {pursuit: ormp, train: 660}}}"
     (finished / "mine.yaml").write_text(rows)
@@ -108,6 +132,37 @@ def test_a_changed_row_and_a_new_row_retrain_only_themselves(finished):
     assert trained(rules) == {"experiment2_OMP", "experiment2_mine"}
     assert {"fig13_omp_vs_sp_error", "claims"} <= rules
     assert "check_reference" not in rules
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("defaults={test: 5000}", "too few faces"),
+        ("beyond={settings: {n_components: 1e9}}", "GB are free"),
+        ("device=cuda", "device 'cuda'"),
+    ],
+)
+def test_what_the_data_or_the_machine_rules_out_costs_no_result(
+    setting, cause, finished, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    history = tmp_path / "results/quick/runs/beyond_effects/base/history.csv"
+    history.parent.mkdir(parents=True)
+    history.write_text("earlier")
+    (tmp_path / "results/quick/faces").mkdir()
+    (tmp_path / "results/quick/faces/split.npz").touch()
+    arguments = [str(history.relative_to(tmp_path)), "--forceall", "--config", setting]
+    arguments += ["--allowed-rules", "train_beyond_effects_base"]
+    with edited(finished / "src/trainlets/faces/splits.py", SPLIT_OF_999):
+        output = snakemake(finished, *arguments, folder=tmp_path, check=False)
+    assert cause in output
+    assert history.read_text() == "earlier"
+
+
+def test_snakemake_itself_refuses_a_second_config(tmp_path):
+    twice = ["--config", "scale=paper", "--config", "name=mine"]
+    output = snakemake(ROOT, "-n", *twice, folder=tmp_path, check=False)
+    assert "write --config scale=paper name=mine" in output
 
 
 def test_a_dry_run_at_the_paper_scale_lists_the_reports_parameters(tmp_path):
@@ -120,12 +175,13 @@ def test_a_dry_run_at_the_paper_scale_lists_the_reports_parameters(tmp_path):
     assert re.search(r"rule evaluate_experiment3:\n(    .*\n)*    resources: .*gpu=1", output)
 
 
-def test_a_figure_is_redrawn_from_a_copy_of_its_tables_alone(tmp_path):
+def test_a_figure_is_redrawn_from_a_copy_of_its_tables_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     uses = pd.DataFrame({"label": ["SP", "SP", "OMP", "OMP"], "uses": [0, 9, 4, 5]})
-    write_table(uses, tmp_path / "my copy/experiment2_uses.csv")
+    write_table(uses, tmp_path / "my {copy}/experiment2_uses.csv")
     # Matplotlib would fail on this name if it read it as mathematics.
-    write_table({"stamps": {"experiment2": r"$\nonsense$"}}, tmp_path / "my copy/data.json")
-    snakemake(ROOT, "fig17_atom_use", "--config", "tables=my copy", folder=tmp_path)
+    write_table({"stamps": {"experiment2": r"$\nonsense$"}}, tmp_path / "my {copy}/data.json")
+    snakemake(ROOT, "fig17_atom_use", "--config", "tables=~/my {copy}", folder=tmp_path)
     with Image.open(tmp_path / "figures/quick/fig17_atom_use.png") as figure:
         assert (0x00, 0x72, 0xB2) in {rgb for _, rgb in figure.convert("RGB").getcolors(2**24)}
     assert (tmp_path / "figures/quick/fig17_atom_use.pdf").read_bytes().startswith(b"%PDF")
@@ -147,8 +203,13 @@ def test_reproduce_runs_the_workflow_in_any_folder_and_names_a_misspelt_key(
     tmp_path, monkeypatch, capfd
 ):
     monkeypatch.chdir(tmp_path)
-    assert main(["reproduce", "faces", "--dry-run", "--config", "name=mine"]) == 0
-    assert "figures/mine/fig04_faces.png" in "".join(capfd.readouterr())
+    Path("a.yaml").write_text("defaults: {batch_size: 1e2}")
+    Path("b.yaml").write_text("defaults: {wavelet: db2}")
+    settings = "--config name=0 --configfile a.yaml --config scale=medium --configfile b.yaml"
+    assert main(["reproduce", "experiment1", "--dry-run", *settings.split()]) == 0
+    output = "".join(capfd.readouterr())
+    for words in ("figures/0/fig06", "batch_size=100,", "wavelet=db2", "5150 faces"):
+        assert words in output
     with pytest.raises(SystemExit, match="1"):
         main(["reproduce", "--config", "scael=paper"])
     assert "Did you mean 'scale'?" in "".join(capfd.readouterr())

@@ -1,18 +1,33 @@
 import re
+import sys
 from pathlib import Path
 
-import yaml
 from snakemake.exceptions import WorkflowError
+from snakemake.settings.types import DeploymentMethod
 
 from trainlets.fingerprint import code_fingerprint
+from trainlets.study.conda import write_job_environment
 from trainlets.study.config import check_config, is_stock
+from trainlets.study.feasibility import check_settings
+from trainlets.study.locks import mark_live
+from trainlets.study.overrides import check_overrides
+from trainlets.study.paths import as_input, expand_paths
 from trainlets.study.plan import plan_runs
 
 try:
+    if workflow.is_main_process:
+        check_overrides(sys.argv[1:], workflow.workdir_init)
     check_config(config, Path(workflow.basedir, "workflow", "schemas", "config.schema.yaml"))
+    expand_paths(config)
     RUNS = plan_runs(config)
+    check_settings(config, RUNS.values())
 except ValueError as error:
     raise WorkflowError(str(error)) from None
+
+LIVE = mark_live(Path.cwd())
+# Snakemake puts this path, and its folder, into its jobs' shell commands unquoted.
+if Path(sys.executable).exists():
+    sys.executable = re.sub(r"[^\w/.-]", r"\\\g<0>", sys.executable)
 
 SCALE = config["scale"]
 NAME = config["name"] or SCALE
@@ -20,9 +35,13 @@ RESULTS = f"results/{NAME}"
 TABLES = f"{RESULTS}/tables"
 LOGS = f"{RESULTS}/logs"
 FIGURES = f"figures/{NAME}"
-# Snakemake builds and enters this environment only with --sdm conda.
-ENV = f"{workflow.basedir}/environment.yml"
 GPUS = int(config["device"] == "cuda")
+# A device is opened by name, so no import leads a fingerprint to its code.
+DEVICE_CODE = ["trainlets.kernels.gpu"] * GPUS
+ENV = f"{workflow.basedir}/environment.yml"
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+if USES_CONDA:
+    ENV = str(write_job_environment(Path(workflow.basedir), Path(".snakemake/envs"), bool(GPUS)))
 
 DECLARED_FIGURES = {}
 

@@ -86,7 +86,7 @@ rule evaluate_experiment1:
     conda:
         ENV
     resources:
-        mem_mb=max(run.memory_mb() for run in runs_of("experiment1")),
+        mem_mb=max(run.memory_mb(1) for run in runs_of("experiment1")),
         runtime=60,
     params:
         runs=[vars(run) for run in runs_of("experiment1")],
@@ -95,6 +95,7 @@ rule evaluate_experiment1:
         "../scripts/evaluate_structure.py"
 
 
+COUNTS = coefficient_counts(config["evaluation"]["percentages"])
 # Experiment 2's other runs only measure time. Figure 20 sets its two beside Experiment 3's.
 RIVALS = [
     run for run in runs_of("experiment2") if not run.bound_by_time and run.label != "OMP_parallel"
@@ -127,15 +128,19 @@ for experiment, own, others in [
             ENV
         threads: max(1, workflow.cores // 2)
         resources:
-            mem_mb=2000 + max(run.memory_mb() for run in own),
+            mem_mb=lambda wildcards, threads, runs=own + others: (
+                2000 + max(run.memory_mb(threads, COUNTS[-1]) for run in runs)
+            ),
             runtime=max(60, own[0].test // 2),
             gpu=GPUS,
         params:
             runs=[vars(run) for run in own + others],
-            counts=coefficient_counts(config["evaluation"]["percentages"]),
+            counts=COUNTS,
             atoms_shown=config["evaluation"]["atoms_shown"],
             pca_faces=config["evaluation"]["pca_faces"],
             device=config["device"],
-            code=code_fingerprint("trainlets.study.evaluation", "trainlets.study.data"),
+            code=code_fingerprint(
+                "trainlets.study.evaluation", "trainlets.study.data", *DEVICE_CODE
+            ),
         script:
             "../scripts/evaluate_coding.py"

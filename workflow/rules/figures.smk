@@ -1,5 +1,5 @@
 # No rule writes into a folder named by `tables`, so a redraw from it can start nothing else.
-SOURCE = config["tables"] or TABLES
+SOURCE = as_input(config["tables"]) if config["tables"] else TABLES
 
 for figure_name, figure in DECLARED_FIGURES.items():
     # A group's name stands for its sentence in data.json; any other text is the sentence.

@@ -1,4 +1,5 @@
 from trainlets.images import list_photos
+from trainlets.study.plan import slides_memory_mb
 
 SLIDES = config["slides"]
 SLIDES_PHOTOS = [SLIDES["photos"]] if isinstance(SLIDES["photos"], str) else SLIDES["photos"]
@@ -10,9 +11,33 @@ SLIDES_TABLES = tables(
 SLIDES_CLAIMS = f"{RESULTS}/claims/slides.csv"
 
 
+# A job of its own, so that photos which will not do cost no earlier table.
+rule slides_patches:
+    input:
+        photos=lambda wildcards: [
+            as_input(photo) for path in SLIDES_PHOTOS or [] for photo in list_photos(path)
+        ],
+    output:
+        pool=f"{RESULTS}/slides/patches.npy",
+    log:
+        f"{LOGS}/slides_patches.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        own_photos=bool(SLIDES_PHOTOS),
+        size=SLIDES["patch_size"],
+        needed=SLIDES["patches"],
+        code=code_fingerprint("trainlets.study.slides_data"),
+    script:
+        "../scripts/slides_patches.py"
+
+
 rule slides_replacement:
     input:
-        photos=lambda wildcards: [p for path in SLIDES_PHOTOS or [] for p in list_photos(path)],
+        pool=rules.slides_patches.output.pool,
     output:
         history=SLIDES_TABLES["replacement"],
         table=report(
@@ -26,7 +51,7 @@ rule slides_replacement:
         ENV
     threads: 16
     resources:
-        mem_mb=2000,
+        mem_mb=lambda wildcards, threads: slides_memory_mb(SLIDES, threads),
         runtime=60,
     params:
         settings=SLIDES,

@@ -1,4 +1,21 @@
 from trainlets.study.parts import part_fingerprints
+from trainlets.study.plan import Run
+from trainlets.study.preflight import check_device, check_faces
+
+
+onstart:
+    due = list(workflow.dag.needrun_jobs())
+    coding = [job for job in due if "device" in job.params.keys() and not workflow.touch]
+    try:
+        if coding and not any(SPLIT in job.output for job in due):
+            check_faces(SPLIT, config)
+        # A cluster's devices, and the PyTorch of a conda environment, cannot be seen from here.
+        if coding and not workflow.non_local_exec and not (GPUS and USES_CONDA):
+            trained = [Run(**job.params.run) for job in coding if "run" in job.params.keys()]
+            check_device(config["device"], trained)
+    except ValueError as error:
+        raise WorkflowError(str(error)) from None
+
 
 for run in RUNS.values():
     pacers = [RUNS[f"{run.group}/{run.time_of}"]] if run.time_of else []
@@ -21,13 +38,16 @@ for run in RUNS.values():
             ENV
         threads: reserved
         resources:
-            mem_mb=run.memory_mb(),
+            mem_mb=lambda wildcards, threads, run=run: run.memory_mb(threads),
             runtime=min(each.minutes(reserved) for each in [run, *pacers]),
             gpu=GPUS,
         params:
             run=vars(run),
             device=config["device"],
-            code=[code_fingerprint("trainlets.study.training"), *part_fingerprints(run)],
+            code=[
+                code_fingerprint("trainlets.study.training", *DEVICE_CODE),
+                *part_fingerprints(run),
+            ],
             data_code=code_fingerprint("trainlets.study.data"),
             # Not an output: Snakemake deletes those when a job fails.
             checkpoints=f"{RESULTS}/checkpoints/{run.name}",

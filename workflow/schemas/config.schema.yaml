@@ -5,9 +5,9 @@ $ref: faces.schema.yaml
 unevaluatedProperties: false
 properties:
   scale: {enum: [quick, medium, paper]}
-  name: {type: [string, integer, "null"], pattern: '^\w[\w.-]*$'}
+  name: {type: [string, "null"], pattern: '^\w[\w.-]*$(?!\n)', maxLength: 100}
   device: {enum: [cpu, cuda]}
-  tables: {type: [string, "null"]}
+  tables: {type: [string, "null"], minLength: 1}
   defaults: {$ref: "#/$defs/run"}
   experiment1:
     type: object
@@ -34,7 +34,7 @@ properties:
         minItems: 3
         items: {type: number, exclusiveMinimum: 0, maximum: 100}
       atoms_shown: {$ref: "#/$defs/count"}
-      pca_faces: {$ref: "#/$defs/count"}
+      pca_faces: {$ref: "#/$defs/several"}
   beyond:
     type: object
     additionalProperties: false
@@ -47,14 +47,15 @@ properties:
         properties:
           clearing: {type: array, items: {enum: [keep, random, worst, post]}}
           atom_nonzeros: {type: array, items: {$ref: "#/$defs/count"}}
-          n_components: {type: array, items: {$ref: "#/$defs/count"}}
+          n_components: {type: array, items: {$ref: "#/$defs/several"}}
           n_nonzero_coefs: {type: array, items: {$ref: "#/$defs/count"}}
           min_uses: {type: array, items: {type: integer, minimum: 0}}
           max_similarity: {type: array, items: {$ref: "#/$defs/share"}}
   slides: {$ref: slides.schema.yaml}
 
 $defs:
-  count: {type: integer, minimum: 1}
+  count: {type: integer, minimum: 1, maximum: 1000000000}
+  several: {type: integer, minimum: 2, maximum: 1000000000}
   share: {type: number, exclusiveMinimum: 0, maximum: 1}
   experiment:
     type: object
@@ -64,7 +65,7 @@ $defs:
       runs: {$ref: "#/$defs/runs"}
   runs:
     type: object
-    propertyNames: {type: string, pattern: '^[A-Za-z][A-Za-z0-9_]*$'}
+    propertyNames: {type: string, pattern: '^[A-Za-z][A-Za-z0-9_]*$(?!\n)', maxLength: 100}
     additionalProperties: {$ref: "#/$defs/run"}
   run:
     type: object
@@ -74,7 +75,7 @@ $defs:
       train_at_most: {type: boolean}
       test: {$ref: "#/$defs/count"}
       mirror: {type: boolean}
-      seed: {type: integer, minimum: 0}
+      seed: {type: integer, minimum: 0, maximum: 4294967295}
       seeds: {$ref: "#/$defs/count"}
       serial: {type: boolean}
       time_of: {type: string}
@@ -85,11 +86,11 @@ $defs:
       update: {type: string, pattern: '^(published|adaptive|\w[\w.]*:\w+)$'}
       thresholding: {type: string, pattern: '^(atomwise|global|\w[\w.]*:\w+)$'}
       clearing: {type: string, pattern: '^(worst|random|post|keep|auto|\w[\w.]*:\w+)$'}
-      n_components: {$ref: "#/$defs/count"}
+      n_components: {$ref: "#/$defs/several"}
       atom_nonzeros: {$ref: "#/$defs/count"}
       n_nonzero_coefs: {$ref: "#/$defs/count"}
       batch_size: {$ref: "#/$defs/count"}
-      n_sweeps: {type: number, exclusiveMinimum: 0}
+      n_sweeps: {type: number, exclusiveMinimum: 0, maximum: 1000000000}
       clearings_per_sweep: {$ref: "#/$defs/count"}
       clearing_subset: {type: [integer, "null"], minimum: 1}
       min_uses: {type: integer, minimum: 0}
@@ -98,6 +99,6 @@ $defs:
       sp_cg_iter: {$ref: "#/$defs/count"}
       tests_per_sweep: {$ref: "#/$defs/count"}
       wavelet: {type: string, pattern: '^\w[\w.]*$'}
-      data_range: {type: number, exclusiveMinimum: 0}
+      data_range: {type: number, minimum: 0.001, maximum: 1000000000}
       use_gram: {type: [boolean, "null"]}
-      max_time: {type: [number, "null"], exclusiveMinimum: 0}
+      max_time: {type: [number, "null"], exclusiveMinimum: 0, maximum: 1000000000}

@@ -1,11 +1,12 @@
+import numpy as np
+
 from trainlets.study.logs import log_to
 from trainlets.study.slides_replacement import run_replacement
 from trainlets.study.slides_table import summarise
 from trainlets.study.tables import write_table
 
 log_to(snakemake.log[0])
-settings = snakemake.params.settings
-photos = list(snakemake.input) if settings["photos"] else None
-history = run_replacement(settings, photos, snakemake.threads)
+pool = np.load(snakemake.input.pool)
+history = run_replacement(snakemake.params.settings, pool, snakemake.threads)
 write_table(history, snakemake.output.history)
 write_table(summarise(history), snakemake.output.table)

@@ -8,8 +8,6 @@ examples:
 """
 
 import argparse
-import subprocess
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,8 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file (default: everything); after --, any option of Snakemake's",
     )
     parser.add_argument("-c", "--cores", default="all", help="cores to use (default: all)")
-    parser.add_argument("--config", nargs="+", metavar="KEY=VALUE", help="change settings")
-    parser.add_argument("--configfile", nargs="+", metavar="FILE", help="YAML files of settings")
+    for name, metavar, text in (
+        ("--config", "KEY=VALUE", "change settings; may be repeated"),
+        ("--configfile", "FILE", "YAML files of settings; may be repeated"),
+    ):
+        parser.add_argument(
+            name, nargs="+", action="extend", default=[], metavar=metavar, help=text
+        )
     parser.add_argument("--report", nargs=1, metavar="FILE", help="write a finished study's report")
     parser.add_argument("-n", "--dry-run", action="store_true", help="list the jobs; run none")
 
@@ -32,13 +35,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if find_spec("snakemake") is None:
         raise ImportError("the study needs the workflow extra: pip install 'trainlets[workflow]'")
-    command = [sys.executable, "-m", "snakemake", *args.targets]
+    from trainlets.commands.supervision import run_snakemake
+    from trainlets.study.overrides import check_overrides
+
+    command = list(args.targets)
     for option in ("config", "configfile", "report"):
         if values := getattr(args, option):
             command += [f"--{option}", *values]
     command += ["--dry-run"] * args.dry_run
     command += ["--cores", args.cores, "--snakefile", str(find_snakefile())]
-    if status := subprocess.run(command).returncode:
+    # Snakemake reads the settings before the workflow can, and meets some with a traceback.
+    check_overrides(command)
+    if status := run_snakemake(command):
         raise SystemExit(status)
 
 

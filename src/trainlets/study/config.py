@@ -1,6 +1,6 @@
 """Checking the study's settings against their schema."""
 
-import json
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
@@ -10,37 +10,65 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
+
+# JSON Schema alone takes 100.0 for an integer and NaN for a number, which OSDL does not.
+_TYPES = Draft202012Validator.TYPE_CHECKER.redefine_many(
+    {
+        "integer": lambda _, value: type(value) is int,
+        "number": lambda _, value: (
+            type(value) is int or (type(value) is float and math.isfinite(value))
+        ),
+    }
+)
+_Validator = validators.extend(Draft202012Validator, type_checker=_TYPES)
+_WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None, "none": None}
 
 
 def check_config(config: dict[str, Any], schema: Path) -> None:
     """Raise a one-line `ValueError` that names the first wrong key or value.
 
-    Snakemake's `--config` passes nested numbers and booleans as text; those are converted in place.
+    Snakemake's `--config` passes nested numbers and booleans as text, and a name such as 2024 as a
+    number. Those, and whole numbers such as 1e2, are converted in place.
     """
     schemas = {path.name: _read(path) for path in schema.parent.glob("*.yaml")}
+    # With `$schema`, a reference to another file would bring back the standard types.
+    for contents in schemas.values():
+        del contents["$schema"]
     registry: Registry = Registry().with_resources(
         (name, DRAFT202012.create_resource(contents)) for name, contents in schemas.items()
     )
-    validator = Draft202012Validator(schemas[schema.name], registry=registry)
+    validator = _Validator(schemas[schema.name], registry=registry)
     for mismatch in list(validator.iter_errors(config)):
-        if mismatch.validator == "type" and isinstance(mismatch.instance, str):
+        if mismatch.validator == "type" and "propertyNames" not in mismatch.schema_path:
             *parents, key = mismatch.absolute_path
-            with suppress(ValueError):
-                reduce(getitem, parents, config)[key] = json.loads(mismatch.instance)
+            value = _convert(mismatch.instance, mismatch.validator_value)
+            reduce(getitem, parents, config)[key] = value
     errors = validator.iter_errors(config)
     # A wrong value also makes its key count as unknown at the top, so take the deepest error.
     error = max(errors, key=lambda error: len(error.absolute_path), default=None)
     if error is not None:
         place = ".".join(map(str, ["config", *error.absolute_path]))
-        raise ValueError(f"{place}: {error.message}.{_hint(error)} See config/README.md.")
+        message = f"{place}: {error.message}.{_hint(error)} See config/README.md."
+        raise ValueError(" ".join(message.splitlines()))
 
 
 def is_stock(config: Mapping[str, Any], stock: Path) -> bool:
     """Tell whether `config` is that of the file `stock`, but for the name and the device."""
     return {**config, "name": None, "device": "cpu"} == _read(stock)
+
+
+def _convert(value: Any, wanted: Any) -> Any:
+    if "string" in wanted:
+        return str(value) if type(value) is int else value
+    if isinstance(value, str):
+        if value.lower() in _WORDS:
+            return _WORDS[value.lower()]
+        with suppress(ValueError):
+            value = float(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _read(path: Path) -> Any:

@@ -55,10 +55,17 @@ class Run:
         settings = [f"{key}={value}" for key, value in self.settings.items()]
         return f"{self.name}: " + ", ".join([faces, f"seeds={self.seeds}", *pace, *settings])
 
-    def memory_mb(self) -> int:
-        """Estimate generously: the Gram matrix, and a few dense rows of wavelets per atom."""
+    def memory_mb(self, threads: int, nonzeros: int = 0) -> int:
+        """Estimate generously, for codes of the run's own non-zeros or of `nonzeros` if more.
+
+        The Gram matrix and a few dense rows of wavelets per atom are shared. Each thread has its
+        own block of faces, a row over the atoms per non-zero, and a Cholesky factor.
+        """
         atoms = self.settings["n_components"]
-        return 1500 + (8 * atoms**2 + 20 * FACE_PIXELS * atoms) // 10**6
+        nonzeros = max(nonzeros, self.settings["n_nonzero_coefs"])
+        shared = 8 * atoms**2 + 20 * FACE_PIXELS * atoms
+        each = 50 * 10**6 + 16 * nonzeros * (atoms + nonzeros)
+        return 1500 + (shared + threads * each) // 10**6
 
     def minutes(self, threads: int) -> int:
         """Estimate generously, from pursuit's m·p² operations per face at 5 GFLOP/s a thread."""
@@ -85,14 +92,14 @@ def plan_runs(config: Mapping[str, Any]) -> dict[str, Run]:
                     f"{run.name}: time_of must name a run of the same experiment that has no "
                     f"time_of itself, not {run.time_of!r}"
                 )
-    atoms = min(run.settings["n_components"] for run in runs if run.group in EXPERIMENTS[1:3])
-    counts = coefficient_counts(config["evaluation"]["percentages"])
-    if counts[-1] > atoms:
-        raise ValueError(
-            f"config.evaluation.percentages asks for {counts[-1]} non-zeros, "
-            f"but a dictionary of Experiment 2 or 3 has only {atoms} atoms"
-        )
     return by_name
+
+
+def slides_memory_mb(slides: Mapping[str, Any], threads: int) -> int:
+    """Estimate generously: each thread learns a dictionary of its own."""
+    atoms, pixels = max(slides["atoms"]), slides["patch_size"] ** 2
+    each = 50 * 10**6 + 16 * (slides["patches"] + atoms) * (atoms + 4 * pixels)
+    return 1000 + (200 * slides["patches"] * pixels + threads * each) // 10**6
 
 
 def faces_needed(runs: Iterable[Run]) -> tuple[int, int]:

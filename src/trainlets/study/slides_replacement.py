@@ -11,17 +11,15 @@ from trainlets.kernels.cpu.threads import count_threads, parallel_for
 from trainlets.learning.ksvd import KSVD
 from trainlets.learning.replacement import REPLACEMENTS
 from trainlets.learning.sweep import RULES
-from trainlets.study.slides_data import patch_pool
 
 
 def run_replacement(
-    settings: Mapping[str, Any], photos: Sequence[str] | None, n_jobs: int | None = None
+    settings: Mapping[str, Any], pool: np.ndarray, n_jobs: int | None = None
 ) -> pd.DataFrame:
     """A row per run, size, update, replacement and iteration.
 
-    A run's patches and its Gaussian start are the same for every update and replacement.
+    A run's patches from `pool` and its Gaussian start serve every update and replacement.
     """
-    pool = patch_pool(photos, settings["patch_size"], settings["patches"])
 
     def learn(run: int, atoms: int, update: str, replacement: str) -> pd.DataFrame:
         random = np.random.default_rng(run)

@@ -1,0 +1,9 @@
+import numpy as np
+
+from trainlets.study.logs import log_to
+from trainlets.study.slides_data import patch_pool
+
+log_to(snakemake.log[0])
+params = snakemake.params
+photos = list(snakemake.input) if params.own_photos else None
+np.save(snakemake.output.pool, patch_pool(photos, params.size, params.needed))

@@ -1,9 +1,11 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from trainlets.kernels.cpu.threads import count_threads, parallel_for
+from trainlets.kernels.cpu import threads as threading_module
+from trainlets.kernels.cpu.threads import count_threads, parallel_for, serial_blas
 
 
 def blas_threads():
@@ -25,6 +27,36 @@ def test_chunks_cover_the_range_on_no_more_threads_than_asked_and_blas_is_restor
     parallel_for(task, 1003, 10, 2)
     assert sorted(seen) == list(range(1003)) and len(threads) <= 2
     assert blas_threads() == before
+
+
+def test_any_thread_may_limit_blas_and_any_other_lift_the_limit():
+    with threadpool_limits(2), ThreadPoolExecutor(1) as other:
+        here, there = serial_blas(), serial_blas()
+        other.submit(there.__enter__).result()
+        assert set(blas_threads()) == {1}
+        here.__enter__()
+        other.submit(there.__exit__, None, None, None).result()
+        assert set(blas_threads()) == {1}
+        here.__exit__(None, None, None)
+        assert set(blas_threads()) == {2}
+
+
+def test_a_blas_with_a_limit_for_each_thread_is_limited_in_each(monkeypatch):
+    class Library(threading.local):
+        num_threads = 8
+
+        def set_num_threads(self, count):
+            self.num_threads = count
+
+    library, both_started, seen = Library(), threading.Barrier(2), []
+    monkeypatch.setattr(threading_module, "_blas_libraries", lambda: ([], [library]))
+
+    def task(start, stop):
+        both_started.wait()
+        seen.append(library.num_threads)
+
+    parallel_for(task, 2, 1, 2)
+    assert seen == [1, 1] and library.num_threads == 8
 
 
 def test_an_error_in_any_thread_reaches_the_caller():

@@ -6,14 +6,12 @@ are the same on any number of cores.
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
 from trainlets.kernels.cpu import gram, omp, rows, subspace, update
+from trainlets.kernels.cpu.memory import free_memory
 from trainlets.kernels.cpu.simd import aligned_zeros, count_lanes
 from trainlets.kernels.cpu.sources import DenseAtoms, SparseAtoms, StoredGram
 from trainlets.kernels.cpu.threads import count_threads, parallel_for
@@ -53,14 +51,7 @@ class CpuDevice:
         return aligned_zeros(shape, dtype)
 
     def free_bytes(self) -> int:
-        free = psutil.virtual_memory().available
-        # A container's or a cluster job's limit is below what the machine has.
-        with suppress(OSError, ValueError):
-            group = Path("/proc/self/cgroup").read_text().rpartition("::/")[2].strip()
-            for folder in (Path(group), *Path(group).parents):
-                with suppress(OSError, ValueError):
-                    free = min(free, int(("/sys/fs/cgroup" / folder / "memory.max").read_text()))
-        return free
+        return free_memory()
 
     def for_blocks(
         self, task: Callable[[int, int], None], total: int, width: int, count: int
@@ -169,6 +160,13 @@ class CpuDevice:
         return out
 
     def update(self, atoms: Rows, memory: Array, move: Move, counts: np.ndarray) -> Rows:
+        # A custom thresholding chooses these, and may have altered the move.
+        shapes = {(len(atoms.indptr) - 1, move.rows.shape[1]), (len(counts), memory.shape[1])}
+        if shapes != {memory.shape} or move.weights.shape != (len(move.rows), len(memory)):
+            raise ValueError(f"the move and the counts must fit atoms of shape {memory.shape}")
+        if np.min(counts) < 0:
+            raise ValueError("an atom cannot keep a negative number of entries")
+        move = move._replace(rows=self.upload(move.rows.astype(memory.dtype, copy=False)))
         indptr = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
         out = Rows(indptr, np.zeros(indptr[-1], np.int32), np.zeros(indptr[-1], memory.dtype))
         parallel_for(

@@ -10,7 +10,7 @@ from numbers import Integral
 from typing import Any
 
 import scipy.linalg  # noqa: F401  Loads the BLAS that Numba calls, so that it is limited too.
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 _current = threading.local()
 _blas_lock = threading.Lock()
@@ -38,11 +38,11 @@ def count_threads(n_jobs: int | None) -> int:
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread. Its idle workers spin, and would take the kernels' cores."""
     global _blas_users
+    shared, per_thread = _blas_libraries()
+    own = _set_threads(per_thread, [1] * len(per_thread))
     with _blas_lock:
         if _blas_users == 0:
-            _blas_threads[:] = [library.num_threads for library in _blas_libraries()]
-            for library in _blas_libraries():
-                library.set_num_threads(1)
+            _blas_threads[:] = _set_threads(shared, [1] * len(shared))
         _blas_users += 1
     try:
         yield
@@ -50,8 +50,20 @@ def serial_blas() -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if _blas_users == 0:
-                for library, threads in zip(_blas_libraries(), _blas_threads, strict=True):
-                    library.set_num_threads(threads)
+                _set_threads(shared, _blas_threads)
+        _set_threads(per_thread, own)
+
+
+def _set_threads(libraries: list[Any], counts: list[int]) -> list[int]:
+    """Give each library its count, and return those that they had."""
+    before = [library.num_threads for library in libraries]
+    for library, count in zip(libraries, counts, strict=True):
+        # threadpoolctl obeys only the first thread that limits OpenBLAS, until told to forget it.
+        # Here one thread may set the limit, and another lift it.
+        OpenBLASController.clear_controlling_thread(force=True)
+        library.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread()
+    return before
 
 
 def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, threads: int) -> None:
@@ -68,8 +80,9 @@ def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, thr
     def drain() -> None:
         _current.is_parallel = True
         try:
-            for start in starts:
-                task(start, min(start + chunk, total))
+            with serial_blas():
+                for start in starts:
+                    task(start, min(start + chunk, total))
         finally:
             _current.is_parallel = False
             # After an error or Ctrl-C, leave the other threads nothing to start.
@@ -88,9 +101,17 @@ def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, thr
 
 
 @cache
-def _blas_libraries() -> list[Any]:
-    """Used directly, since threadpoolctl's own context costs as much as coding twenty patches."""
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+def _blas_libraries() -> tuple[list[Any], list[Any]]:
+    """Those with one limit for the process, and those with one for each thread.
+
+    Used directly, since threadpoolctl's own context costs as much as coding twenty patches.
+    """
+    libraries = ThreadpoolController().select(user_api="blas")
+    per_thread = [
+        *libraries.select(internal_api="mkl").lib_controllers,
+        *libraries.select(internal_api="openblas").select(threading_layer="openmp").lib_controllers,
+    ]
+    return [each for each in libraries.lib_controllers if each not in per_thread], per_thread
 
 
 @cache

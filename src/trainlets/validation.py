@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+# Files mark gaps with 1e20 or more. A value counts as such a mark if it is this large, and this
+# many times the small values around it.
+FILL_SIZE, _FILL_RATIO = 1e15, 1e9
+
 
 def working_dtype(dtype: Any, name: str) -> np.dtype:
     """float64 stays float64; smaller floats, integers and booleans become float32."""
@@ -21,7 +25,80 @@ def as_array(data: Any, name: str) -> Any:
     if scipy.sparse.issparse(data):
         raise TypeError(f"{name} must be dense; call .toarray() on sparse input")
     lazy = all(hasattr(data, attribute) for attribute in ("shape", "dtype", "__getitem__"))
-    return data if lazy and isinstance(data.dtype, np.dtype) else np.asarray(data)
+    return data if lazy and isinstance(data.dtype, np.dtype) else _keep_mask(data)
+
+
+def split_mask(data: Any, mask: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+    """A plain array, and `mask` less whatever a `numpy.ma` mask hides. None observes all."""
+    array = _keep_mask(data)
+    if np.ma.is_masked(array):
+        observed = ~np.ma.getmaskarray(array)
+        mask = observed if mask is None else observed & mask
+    return np.asarray(array), mask
+
+
+def as_complete(data: Any, name: str) -> np.ndarray:
+    """A plain array, for uses in which a missing value has no meaning."""
+    array, observed = split_mask(as_array(data, name))
+    if observed is not None:
+        raise ValueError(f"{name} is a masked array with hidden values; fill them first")
+    return array
+
+
+def has_mask(data: Any) -> bool:
+    """Whether this is a masked array, or a list of them."""
+    items = data if isinstance(data, list | tuple) else [data]
+    return any(map(np.ma.isMaskedArray, items))
+
+
+def _keep_mask(data: Any) -> np.ndarray:
+    return np.ma.asarray(data) if has_mask(data) else np.asarray(data)
+
+
+def check_no_fill_value(values: np.ndarray, name: str) -> None:
+    """Refuse a mark for a gap, such as 1e36, beside which every real value would round to zero."""
+    peak = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if FILL_SIZE < peak < np.inf:
+        small = float(np.quantile(np.abs(values[values != 0]), 0.1, method="lower"))
+        if peak > _FILL_RATIO * small:
+            raise ValueError(
+                f"{name} holds a value of size {peak:.3g} among ones of {small:.3g}, which looks "
+                "like a fill value; mark missing values with a mask"
+            )
+
+
+def check_compressed(
+    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, shape: tuple[int, ...], name: str
+) -> None:
+    """Check compressed rows. SciPy's own check trusts `indptr` if it ends at zero."""
+    if not (
+        indptr.dtype.kind in "iu"
+        and indptr.shape == (shape[0] + 1,)
+        and indptr[0] == 0
+        and (indptr[:-1] <= indptr[1:]).all()
+        and indices.shape == values.shape == (indptr[-1],)
+    ):
+        raise ValueError(
+            f"{name} needs an indptr of {shape[0] + 1} whole numbers, which rise from 0 to the "
+            "number of indices and of values"
+        )
+    if indices.dtype.kind not in "iu" or indices.min(initial=0) < 0:
+        raise ValueError(f"{name} has indices that are negative or not whole")
+    if indices.size and indices.max() >= shape[1]:
+        raise ValueError(f"{name} has the index {indices.max()}, past its size of {shape[1]}")
+
+
+def as_csr(matrix: Any, name: str) -> scipy.sparse.csr_array:
+    """Compressed rows, checked before SciPy's conversions, which check no index either."""
+    layout = matrix.format if scipy.sparse.issparse(matrix) else None
+    if layout is None:
+        matrix = as_complete(matrix, name)
+    if matrix.ndim != 2:
+        raise ValueError(f"{name} must be a matrix, but has shape {matrix.shape}")
+    if layout in ("csr", "csc"):
+        shape = matrix.shape if layout == "csr" else matrix.shape[::-1]
+        check_compressed(matrix.indptr, matrix.indices, matrix.data, shape, name)
+    return scipy.sparse.csr_array(matrix)
 
 
 def check_rows(shape: tuple[int, ...], name: str, length: int) -> None:
@@ -36,14 +113,14 @@ def check_rows(shape: tuple[int, ...], name: str, length: int) -> None:
 
 def as_rows(data: Any, name: str, length: int) -> np.ndarray:
     """Flat floating-point rows of the given length."""
-    array = np.asarray(as_array(data, name))
+    array = as_complete(data, name)
     check_rows(array.shape, name, length)
     return array.reshape(len(array), length).astype(working_dtype(array.dtype, name), copy=False)
 
 
 def as_mask(mask: Any, shape: tuple[int, ...]) -> np.ndarray:
     """A mask for data of `shape`, as (n, n_features), or (1, n_features) if all rows share it."""
-    mask = np.asarray(mask)
+    mask = np.ma.filled(mask, False)
     length = prod(shape[1:])
     if mask.shape not in (shape, shape[1:], (shape[0], length), (length,), (1, length)):
         raise ValueError(f"mask has shape {mask.shape}, but must be {shape} or {shape[1:]}")
@@ -58,6 +135,12 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
     return int(value)
 
 
+def current_count(model: Any) -> int:
+    """A fitted model's non-zeros per code: the setting as it is now, or else the fitted default."""
+    chosen = getattr(model, "n_nonzero_coefs", None)
+    return check_count(model.n_nonzero_coefs_ if chosen is None else chosen, "n_nonzero_coefs")
+
+
 def check_positive(value: Any, name: str) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < np.inf:
         raise ValueError(f"{name} must be a positive number, not {value!r}")
@@ -66,7 +149,7 @@ def check_positive(value: Any, name: str) -> float:
 
 def as_amounts(value: Any, name: str, length: int) -> np.ndarray:
     """One non-negative number for all, or one each, as `length` float64 values."""
-    amounts = np.asarray(value, np.float64)
+    amounts = as_complete(value, name).astype(np.float64)
     if amounts.shape not in ((), (length,)):
         raise ValueError(f"{name} must be one number or {length}, but has shape {amounts.shape}")
     if not 0 <= amounts.min(initial=0) <= amounts.max(initial=0) < np.inf:

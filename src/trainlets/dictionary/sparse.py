@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from trainlets.dictionary.resident import ResidentBasis, ResidentSparse
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.cpu.device import CpuDevice
 from trainlets.kernels.device import Device
-from trainlets.validation import as_rows, check_rows, working_dtype
+from trainlets.validation import as_csr, as_rows, check_compressed, check_rows, working_dtype
 
 
 class SparseDictionary:
@@ -23,19 +22,20 @@ class SparseDictionary:
     """
 
     def __init__(self, basis: WaveletBasis, coefficients: Any) -> None:
-        matrix = scipy.sparse.csr_array(coefficients, copy=True)
-        if matrix.ndim != 2 or matrix.shape[1] != basis.n_wavelets or matrix.shape[0] == 0:
+        matrix = as_csr(coefficients, "coefficients").copy()
+        if matrix.shape[1] != basis.n_wavelets or matrix.shape[0] == 0:
             raise ValueError(
                 f"coefficients has shape {matrix.shape}, but needs a row per atom and a column "
                 f"for each of the {basis.n_wavelets} wavelets"
             )
-        matrix.check_format()
         matrix.sum_duplicates()
         dtype = working_dtype(matrix.dtype, "coefficients")
         if not np.isfinite(matrix.data).all():
             raise ValueError("coefficients holds NaN or infinity")
         precise = ResidentBasis(basis, CpuDevice(), np.float64)
         norms = precise.device.norms(precise.upload(matrix), precise.gram)
+        if not np.isfinite(norms).all():
+            raise ValueError("coefficients holds values too large to square")
         # Rows that are already unit stay as they are, so that saving and loading changes no bit.
         norms[(norms == 0) | (abs(norms - 1) < 8 * np.finfo(dtype).eps)] = 1
         matrix.data = (matrix.data / np.repeat(norms, np.diff(matrix.indptr))).astype(dtype)
@@ -56,6 +56,9 @@ class SparseDictionary:
         return f"SparseDictionary({size}, {self.basis})"
 
     def on(self, device: Device, dtype: Any) -> ResidentSparse:
+        # `coefficients` is public, and so may have been altered.
+        matrix, shape = self.coefficients, (self.shape[0], self.basis.n_wavelets)
+        check_compressed(matrix.indptr, matrix.indices, matrix.data, shape, "coefficients")
         basis = ResidentBasis(self.basis, device, dtype)
         norms = (np.diff(self.coefficients.indptr) > 0).astype(dtype)
         return ResidentSparse(basis, basis.upload(self.coefficients), device.upload(norms))
@@ -76,7 +79,7 @@ class SparseDictionary:
     def synthesize(self, codes: Any, n_jobs: int | None = None) -> np.ndarray:
         """From codes (n, n_components), sparse or dense, to signals (n, n_features)."""
         check_rows(np.shape(codes), "codes", self.shape[0])
-        codes = scipy.sparse.csr_array(codes)
+        codes = as_csr(codes, "codes")
         dtype = working_dtype(codes.dtype, "codes")
         resident = self.on(CpuDevice(n_jobs), dtype)
         out = np.empty((codes.shape[0], self.shape[1]), dtype)

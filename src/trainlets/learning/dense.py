@@ -3,15 +3,25 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from trainlets.kernels.cpu.threads import serial_blas
 from trainlets.learning.replacement import atoms_from_signals
 from trainlets.learning.sweep import TrainingSignals, unit_atoms
 from trainlets.pursuit.encode import sparse_encode
-from trainlets.validation import as_mask, check_count, working_dtype
+from trainlets.validation import (
+    as_complete,
+    as_csr,
+    as_mask,
+    check_count,
+    current_count,
+    has_mask,
+    split_mask,
+    working_dtype,
+)
 
 
 class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -36,7 +46,7 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         X, mask = self._check_signals(X, mask, reset=False)
         atoms = self.components_.astype(X.dtype, copy=False)
         return sparse_encode(
-            X, atoms, self.n_nonzero_coefs_, mask=mask, n_jobs=self.n_jobs, **self._coding_options()
+            X, atoms, current_count(self), mask=mask, n_jobs=self.n_jobs, **self._coding_options()
         )
 
     def fit_transform(self, X: Any, y: Any = None, *, mask: Any = None) -> csr_array:
@@ -46,7 +56,8 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Rebuild signals (n_samples, n_features) from codes (n_samples, n_components)."""
         check_is_fitted(self, "components_")
-        codes = check_array(X, accept_sparse="csr", input_name="codes")
+        codes = as_csr(X, "codes") if issparse(X) else as_complete(X, "codes")
+        codes = check_array(codes, accept_sparse="csr", input_name="codes")
         if codes.shape[1] != len(self.components_):
             raise ValueError(
                 f"the codes have {codes.shape[1]} columns, "
@@ -70,9 +81,12 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         signals = TrainingSignals(*self._check_signals(X, mask, reset=True), self.n_jobs)
         n_features = signals.values.shape[1]
         if self.dict_init is None:
-            return signals, atoms_from_signals(signals, self.n_components or n_features, random)
+            with serial_blas():
+                return signals, atoms_from_signals(signals, self.n_components or n_features, random)
 
-        atoms = check_array(self.dict_init, dtype=np.float64, input_name="dict_init")
+        atoms = check_array(
+            as_complete(self.dict_init, "dict_init"), dtype=np.float64, input_name="dict_init"
+        )
         expected = (self.n_components or len(atoms), n_features)
         if atoms.shape != expected:
             raise ValueError(
@@ -83,11 +97,14 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return signals, unit_atoms(atoms).astype(signals.values.dtype, "C")
 
     def _check_signals(self, X: Any, mask: Any, reset: bool) -> tuple[np.ndarray, Any]:
+        X, observed = split_mask(X) if has_mask(X) else (X, None)
         X = validate_data(self, X, reset=reset, ensure_all_finite=False)
         X = X.astype(working_dtype(X.dtype, "X"), copy=False)
         valid = np.isfinite(X)
+        mask = None if mask is None else as_mask(mask, X.shape)
+        if observed is not None:
+            mask = observed if mask is None else observed & mask
         if mask is not None:
-            mask = as_mask(mask, X.shape)
             valid |= ~mask
         if not valid.all():
             raise ValueError("X contains NaN or infinity; mark such entries False in `mask`")

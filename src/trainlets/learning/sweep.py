@@ -15,6 +15,7 @@ from trainlets.kernels.cpu.ksvd import (
 )
 from trainlets.kernels.cpu.threads import count_threads, parallel_for
 from trainlets.pursuit.encode import sparse_encode
+from trainlets.validation import check_no_fill_value
 
 RULES = {"ksvd": SINGULAR_PAIR, "aksvd": ONE_ALTERNATION, "sgk": ATOM_ONLY, "nsgk": ATOM_ONLY}
 # Fewer signals than this are not worth waking another thread for.
@@ -49,6 +50,7 @@ class TrainingSignals:
             self.n_observed = int(np.count_nonzero(self.observed))
         if self.n_observed == 0:
             raise ValueError("the mask leaves no entry observed (True means observed)")
+        check_no_fill_value(signals, "X")
         exponent = int(np.frexp(max(signals.max(), -signals.min()))[1]) - 1
         self.unit = 2.0**exponent
         self.values = np.ldexp(signals, -exponent, order="C")

@@ -9,7 +9,8 @@ import scipy.sparse
 from trainlets.dictionary.resident import Resident, reciprocal, unit_rows
 from trainlets.kernels.cpu.compress import compress_codes
 from trainlets.kernels.layouts import Codes, Rows
-from trainlets.pursuit.methods import Goal, Pursuit, pose
+from trainlets.pursuit.methods import Goal, Pursuit, pose, pursue
+from trainlets.validation import split_mask
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Request:
     counts: list[int]
     # Of the codes.
     dtype: np.dtype
-    # A row for each signal; or a single one, to which `dictionary` is already restricted.
+    # A mask for all signals, to which `dictionary` is already restricted; or a row for each.
+    features: np.ndarray | None
     masks: np.ndarray | None
     use_gram: bool
     ridge: float
@@ -40,7 +42,7 @@ def encode_blocks(request: Request) -> list[scipy.sparse.csr_array]:
         blocks[start] = _encode_block(request, slice(start, stop), shrink)
 
     n_signals, count = request.signals.shape[0], request.counts[-1]
-    if request.use_gram and (request.masks is None or len(request.masks) == 1):
+    if request.use_gram:
         # Built here, by all threads together.
         _ = dictionary.gram
     dictionary.device.for_blocks(encode, n_signals, max(dictionary.shape), count)
@@ -52,12 +54,12 @@ def encode_blocks(request: Request) -> list[scipy.sparse.csr_array]:
 
 def _encode_block(request: Request, block: slice, shrink: np.ndarray) -> list[Rows]:
     dictionary, masks, device = request.dictionary, request.masks, request.dictionary.device
-    rows = np.asarray(request.signals[block]).reshape(block.stop - block.start, -1)
-    own_masks = None
-    if masks is not None and len(masks) == 1:
-        rows = rows[:, masks[0]]
-    elif masks is not None:
-        rows, own_masks = np.where(masks[block], rows, 0), device.upload(masks[block])
+    rows = np.asanyarray(request.signals[block]).reshape(block.stop - block.start, -1)
+    if request.features is not None:
+        rows = rows[:, request.features]
+    rows, own_masks = split_mask(rows, None if masks is None else masks[block])
+    if own_masks is not None:
+        rows, own_masks = np.where(own_masks, rows, 0), device.upload(own_masks)
     unit, norms = unit_rows(rows, dictionary.dtype, "signals")
     problem = pose(dictionary, device.upload(unit), request.use_gram, own_masks, request.ridge)
     min_energies, min_scores = np.full(len(rows), -1.0), request.min_scores[block]
@@ -66,7 +68,7 @@ def _encode_block(request: Request, block: slice, shrink: np.ndarray) -> list[Ro
     goal = Goal(request.counts, min_energies, (min_scores / np.where(norms > 0, norms, 1)) ** 2)
     return [
         _compress(Codes(*map(device.download, codes)), norms, shrink, request.dtype)
-        for codes in request.pursuit(dictionary, problem, goal)
+        for codes in pursue(request.pursuit, dictionary, problem, goal)
     ]
 
 

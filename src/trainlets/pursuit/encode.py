@@ -1,6 +1,7 @@
 """`sparse_encode`: from users' arrays and options to a pursuit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,20 @@ from trainlets.pursuit.methods import (
     Pursuit,
     SubspacePursuit,
     gram_pays,
+    least_weight,
     visible_share,
 )
 from trainlets.validation import (
     as_amounts,
     as_array,
+    as_complete,
     as_mask,
     check_count,
     check_rows,
     working_dtype,
 )
+
+_NOT_FOR_SP = "max_error, ridge, weights and min_score need method 'omp' or 'ormp'"
 
 
 def sparse_encode(
@@ -36,6 +41,7 @@ def sparse_encode(
     ----------
     signals : array-like of shape (n_signals, n_features) or (n_signals, height, width)
         Read a block at a time, so a memory map or a face store will do. Means are not removed.
+        What a masked array hides counts as not observed.
     dictionary : array of shape (n_components, n_features), or SparseDictionary
         Atoms of any norm. Selection ignores the norms, and coefficients respect them.
     n_nonzero_coefs : int, optional
@@ -46,7 +52,8 @@ def sparse_encode(
     max_error : float or array of shape (n_signals,), optional
         Stop once the residual's norm (not its square) is at most this. Not for "sp".
     mask : bool array shaped like `signals` or like one signal, optional
-        True where a value is observed. Makes a SparseDictionary dense while coding.
+        True where a value is observed. Makes a SparseDictionary dense while coding. A signal with
+        nothing observed gets an empty code.
     use_gram : bool, optional
         Whether to hold the n_components² Gram matrix; by default, if it pays and fits in memory.
         A mask per signal never uses it.
@@ -54,6 +61,7 @@ def sparse_encode(
         Adds ridge·‖x‖² to the squared residual. Not for "sp".
     weights : array of shape (n_components,), optional
         Multiply each atom's score, its normalised correlation with the residual. Not for "sp".
+        A positive weight counts as at least 1e-77 of the largest.
     min_score : float or array of shape (n_signals,)
         Stop once no weighted score is above this. Not for "sp".
     max_iter, cg_iter : int
@@ -82,16 +90,19 @@ def sparse_encode_path(
     ridge: float = 0.0,
     weights: Any = None,
     min_score: Any = 0.0,
-    max_iter: int = 100,
-    cg_iter: int = 30,
+    max_iter: int | None = None,
+    cg_iter: int | None = None,
     n_jobs: int | None = None,
     device: str | Device = "cpu",
 ) -> list[scipy.sparse.csr_array]:
     """`sparse_encode` at each of several counts. One pass of OMP serves them all."""
     signals = as_array(signals, "signals")
     dtype = working_dtype(signals.dtype, "signals")
+    options = {"weights": weights, "max_iter": max_iter, "cg_iter": cg_iter}
+    pursuit = _choose_pursuit(method, {k: v for k, v in options.items() if v is not None})
     # A small residual is the difference of two large energies, which float32 cannot hold.
-    arithmetic = dtype if max_error is None else np.dtype(np.float64)
+    precise = max_error is not None or _spans_widely(pursuit)
+    arithmetic = np.dtype(np.float64) if precise else dtype
     resident = _bring(dictionary, get_device(device, n_jobs), arithmetic)
     n_atoms, n_features = resident.shape
     _check_shape(signals.shape, dictionary, n_features)
@@ -100,19 +111,12 @@ def sparse_encode_path(
     ridge = float(as_amounts(ridge, "ridge", 1)[0])
     min_scores = as_amounts(min_score, "min_score", n_signals)
     max_errors = None if max_error is None else as_amounts(max_error, "max_error", n_signals)
-    if method == "sp" and (
-        max_error is not None or weights is not None or ridge or min_scores.any()
+    if isinstance(pursuit, SubspacePursuit) and (
+        max_error is not None or ridge or min_scores.any()
     ):
-        raise ValueError("max_error, ridge, weights and min_score need method 'omp' or 'ormp'")
-    if method in ("omp", "ormp"):
-        weights = None if weights is None else as_amounts(weights, "weights", n_atoms)
-        method = MatchingPursuit(method == "ormp", weights, None if dtype == arithmetic else dtype)
-    elif method == "sp":
-        method = SubspacePursuit(
-            check_count(max_iter, "max_iter", 0), check_count(cg_iter, "cg_iter")
-        )
-    elif not callable(method):
-        raise ValueError(f"method must be 'ormp', 'omp' or 'sp', not {method!r}")
+        raise ValueError(_NOT_FOR_SP)
+    if type(pursuit) is MatchingPursuit and dtype != arithmetic:
+        pursuit = replace(pursuit, precision=dtype)
 
     most = n_atoms if ridge else min(n_atoms, n_features)
     default = most if max_error is not None else max(1, most // 10)
@@ -122,22 +126,53 @@ def sparse_encode_path(
     if not wanted:
         return []
     levels = sorted(set(wanted))
-    masks = None if mask is None else as_mask(mask, tuple(signals.shape))
-    if masks is not None and len(masks) == 1:
-        resident = _restrict(resident, masks[0])
-    if use_gram is None:
+    features, masks = None, None if mask is None else as_mask(mask, tuple(signals.shape))
+    if masks is not None and len(masks) == 1 and masks.any():
+        resident, features, masks = _restrict(resident, masks[0]), masks[0], None
+    if masks is not None or np.ma.is_masked(signals):
+        masks = None if masks is None else np.broadcast_to(masks, (n_signals, n_features))
+        use_gram = False
+    elif use_gram is None:
         use_gram = gram_pays(resident.device, n_atoms, arithmetic, n_signals * levels[-1])
     request = Request(
-        signals, resident, method, levels, dtype, masks, use_gram, ridge, max_errors, min_scores
-    )
+        signals, resident, pursuit, levels, dtype, features, masks, use_gram, ridge, max_errors,
+        min_scores,
+    )  # fmt: skip
     codes = dict(zip(levels, encode_blocks(request), strict=True))
     return [codes[count] for count in wanted]
+
+
+def _choose_pursuit(method: str | Pursuit, options: dict[str, Any]) -> Pursuit:
+    """The method with `options` in force: those that are the pursuit's, and not the problem's."""
+    if method in ("omp", "ormp"):
+        return MatchingPursuit(method == "ormp", options.get("weights"))
+    method = SubspacePursuit() if method == "sp" else method
+    if not callable(method):
+        raise ValueError(f"method must be 'ormp', 'omp' or 'sp', not {method!r}")
+    if isinstance(method, SubspacePursuit) and "weights" in options:
+        raise ValueError(_NOT_FOR_SP)
+    kind: Any = type(method)
+    for name in options:
+        # Never overrule what the object was made with.
+        built_in = kind in (MatchingPursuit, SubspacePursuit) and hasattr(kind, name)
+        if not built_in or not np.array_equal(getattr(method, name), getattr(kind, name)):
+            raise ValueError(f"{name} cannot be given with this {kind.__name__}; set it there")
+    return replace(method, **options) if options else method  # type: ignore[type-var]
+
+
+def _spans_widely(pursuit: Pursuit) -> bool:
+    """Whether some of its weights are too small beside the largest for float32."""
+    if not isinstance(pursuit, MatchingPursuit) or pursuit.weights is None:
+        return False
+    sizes = np.asarray(pursuit.weights, np.float64)
+    least = 2 * least_weight(np.dtype(np.float32)) * sizes.max(initial=0)
+    return bool(((sizes > 0) & (sizes < least)).any())
 
 
 def _bring(dictionary: Any, device: Device, dtype: np.dtype) -> Resident:
     if isinstance(dictionary, SparseDictionary):
         return dictionary.on(device, dtype)
-    atoms = np.asarray(as_array(dictionary, "dictionary"))
+    atoms = as_complete(dictionary, "dictionary")
     if atoms.ndim != 2 or atoms.size == 0:
         raise ValueError(
             "dictionary must be a SparseDictionary or an array of shape (n_components, "
@@ -159,8 +194,6 @@ def _restrict(dictionary: Resident, observed: np.ndarray) -> ResidentDense:
     """The dictionary on the features that every signal observes: a problem with no mask."""
     device, dtype = dictionary.device, dictionary.dtype
     visible = device.download(dictionary.dense.atoms).compress(observed, axis=1)
-    if not observed.any():
-        raise ValueError("mask observes nothing; True marks an observed value")
     unit, norms = unit_rows(visible, dtype, "dictionary")
     hidden = norms**2 <= visible_share(dtype)
     unit[hidden], norms[hidden] = 0, 0

@@ -6,8 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from trainlets.dictionary.resident import Resident, reciprocal
+from trainlets.kernels.checks import checked_codes
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Codes, GreedyRule, Limits, Problem
+from trainlets.validation import as_amounts, check_count
 
 
 class Goal(NamedTuple):
@@ -39,16 +41,24 @@ class MatchingPursuit:
 
     def __call__(self, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:
         device, dtype = dictionary.device, dictionary.dtype
-        weights = np.ones(dictionary.shape[0]) if self.weights is None else self.weights**2
+        _check_goal(goal, problem)
+        weights, min_scores = np.ones(dictionary.shape[0]), goal.min_scores
+        if self.weights is not None:
+            weights = as_amounts(self.weights, "weights", dictionary.shape[0])
+            # Only their ratios matter, and scaling by a power of two changes no digit.
+            exponent = int(np.frexp(weights.max())[1])
+            weights = np.maximum(np.ldexp(weights, -exponent), least_weight(dtype) * (weights > 0))
+            with np.errstate(over="ignore"):
+                min_scores = np.ldexp(min_scores, -2 * exponent)
         limits = Limits.of(dtype)
         if self.precision is not None:
             limits = limits._replace(cancellation=Limits.of(self.precision).noise ** -0.5 * 100)
         rule = GreedyRule(
             np.array(goal.counts, np.int64),
             self.recursive,
-            device.upload(weights.astype(dtype)),
+            device.upload((weights**2).astype(dtype)),
             device.upload(goal.min_energies),
-            device.upload(goal.min_scores),
+            device.upload(min_scores),
             limits,
         )
         return device.omp(problem, rule)
@@ -65,8 +75,34 @@ class SubspacePursuit:
     cg_iter: int = 30
 
     def __call__(self, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:
-        run = dictionary.device.subspace_pursuit
-        return [run(problem, count, self.max_iter, self.cg_iter) for count in goal.counts]
+        _check_goal(goal, problem)
+        caps = check_count(self.max_iter, "max_iter", 0), check_count(self.cg_iter, "cg_iter")
+        return [dictionary.device.subspace_pursuit(problem, count, *caps) for count in goal.counts]
+
+
+def pursue(pursuit: Pursuit, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:
+    """Run any pursuit. What a user's own returns is checked, since kernels read it next."""
+    found = pursuit(dictionary, problem, goal)
+    if type(pursuit) in (MatchingPursuit, SubspacePursuit):
+        return found
+    if len(found) != len(goal.counts):
+        raise ValueError(f"the pursuit must give a list of codes, one for each of {goal.counts}")
+    shape = (len(problem.correlations), dictionary.shape[0])
+    return [checked_codes(dictionary.device, codes, shape, dictionary.dtype) for codes in found]
+
+
+def least_weight(dtype: np.dtype) -> float:
+    """The smallest share of the largest weight at which a squared score cannot underflow."""
+    return float(np.finfo(dtype).tiny) ** 0.25
+
+
+def _check_goal(goal: Goal, problem: Problem) -> None:
+    """A user's own pursuit may pass on an altered goal."""
+    counts = [check_count(count, "a count of non-zeros") for count in goal.counts]
+    if not counts or counts != sorted(counts):
+        raise ValueError(f"the counts of non-zeros must ascend, unlike {counts}")
+    if not np.shape(goal.min_energies) == np.shape(goal.min_scores) == (len(problem.correlations),):
+        raise ValueError("the goal needs a least energy and a least score for each signal")
 
 
 def pose(

@@ -10,7 +10,7 @@ from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.kernels.device import get_device
 from trainlets.kernels.layouts import Array
 from trainlets.pursuit.methods import Goal, MatchingPursuit, gram_pays, pose
-from trainlets.validation import check_count
+from trainlets.validation import as_complete, check_count, current_count
 
 
 def find_atoms(model: Any) -> tuple[SparseDictionary | np.ndarray, tuple[int, int]]:
@@ -30,7 +30,7 @@ def find_atoms(model: Any) -> tuple[SparseDictionary | np.ndarray, tuple[int, in
     pixels = math.prod(atoms.shape[1:])
     height = atoms.shape[1] if atoms.ndim == 3 else math.isqrt(pixels)
     height = height if atoms.ndim == 3 or height**2 == pixels else 1
-    return atoms.reshape(-1, pixels), (height, pixels // height)
+    return as_complete(atoms, "the model").reshape(-1, pixels), (height, pixels // height)
 
 
 class Coder:
@@ -46,7 +46,7 @@ class Coder:
             else ResidentDense.normalise(self.device, _centre(atoms), dtype)
         )
         default = max(1, min(self.n_atoms // 9, pixels // 8))
-        self.nonzeros: int = getattr(model, "n_nonzero_coefs_", default)
+        self.nonzeros = current_count(model) if hasattr(model, "n_nonzero_coefs_") else default
         self._rows_needed = 0
 
     def approximate(self, windows: np.ndarray, nonzeros: int, threshold: float = 0) -> np.ndarray:

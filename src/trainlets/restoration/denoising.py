@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.fft import dct
 
 from trainlets.restoration.coder import Coder
+from trainlets.restoration.inpainting import fill_masked
 from trainlets.restoration.noise import estimate_noise
 from trainlets.restoration.planes import Layout
 from trainlets.restoration.windows import Cover
@@ -48,13 +49,15 @@ def denoise(
     -------
     ndarray of the images' shape
         On their scale and not clipped: float64 for float64 images, otherwise float32.
+        What a masked array hides is inpainted first, and stays masked in the result.
     """
-    images = np.asarray(images)
+    if sigma is None:
+        sigma = estimate_noise(images, channel_axis=channel_axis)
+    options = {"channel_axis": channel_axis, "n_jobs": n_jobs, "device": device, "verbose": verbose}
+    images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
     coder = Coder(model, planes.dtype, n_jobs, device)
-    if sigma is None:
-        sigma = estimate_noise(images, channel_axis=channel_axis)
     sigmas = as_amounts(sigma, "sigma", layout.count).repeat(layout.channels)
     # Noise below the pixels' own precision is no noise.
     noisy = sigmas > np.finfo(planes.dtype).eps * np.abs(planes).max(axis=(1, 2))
@@ -67,7 +70,7 @@ def denoise(
 
     guess = Cover(scaled.shape, coder.shape, overlap, verbose).average(keep_strong_atoms, scaled)
     planes[noisy] = refine(scaled, guess, verbose) * sigmas
-    return layout.join(planes)
+    return mask_alike(layout.join(planes))
 
 
 def refine(planes: np.ndarray, guess: np.ndarray, verbose: bool | None = False) -> np.ndarray:

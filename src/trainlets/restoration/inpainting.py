@@ -1,5 +1,7 @@
 """Filling holes and scattered missing pixels."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from trainlets.restoration.planes import Layout
 from trainlets.restoration.ridge import RidgeFit
 from trainlets.restoration.smooth import Spline
 from trainlets.restoration.windows import BATCH_PIXELS, Cover, check_fit
-from trainlets.validation import check_count
+from trainlets.validation import check_count, has_mask, split_mask
 
 # For each round, in units of the image's standard deviation: strong edges first, then texture.
 THRESHOLDS = (4, 2.5, 1.6, 1)
@@ -20,7 +22,7 @@ THRESHOLDS = (4, 2.5, 1.6, 1)
 
 def inpaint(
     images: ArrayLike,
-    mask: ArrayLike,
+    mask: ArrayLike | None,
     model: Any,
     *,
     overlap: int = 4,
@@ -39,8 +41,8 @@ def inpaint(
     ----------
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
         Missing pixels may hold anything, even NaN.
-    mask : bool array of shape (height, width) or (n, height, width)
-        True where a pixel is observed.
+    mask : bool array of shape (height, width) or (n, height, width), or None
+        True where a pixel is observed. What a masked array hides is missing too, and needs no mask.
     model : OSDL, KSVD, SparseDictionary, or array of atoms (m, height, width)
     overlap, channel_axis, n_jobs, device, verbose
         As in `reconstruct`.
@@ -51,9 +53,13 @@ def inpaint(
         Observed pixels are unchanged, and the others are not clipped. float64 for float64 images,
         otherwise float32.
     """
-    images = np.asarray(images)
+    if mask is None and not has_mask(images):
+        raise ValueError("mask is needed, unless the images are a masked array")
+    images, unmasked = split_mask(images)
     layout = Layout(images.shape, channel_axis)
-    observed = layout.check_mask(mask)
+    given = observed = layout.check_mask(np.ones(layout.gray_shape, bool) if mask is None else mask)
+    if unmasked is not None:
+        observed = given & layout.whole_pixels(unmasked)
     if (blind := np.flatnonzero(~observed.any(axis=(1, 2)))).size:
         raise ValueError(f"no pixel of image {blind[0]} is observed: there is nothing to fill from")
     planes = layout.split(images, observed)
@@ -78,10 +84,20 @@ def inpaint(
         stack[batch] = holes.finish()
 
     filled = layout.join(planes)
-    observed = observed.reshape(layout.gray_shape)
-    where = observed if channel_axis is None else np.expand_dims(observed, channel_axis)
-    np.copyto(filled, images, "unsafe", where)
+    given = given.reshape(layout.gray_shape)
+    where = given if channel_axis is None else np.expand_dims(given, channel_axis)
+    np.copyto(filled, images, "unsafe", where if unmasked is None else where & unmasked)
     return filled
+
+
+def fill_masked(
+    images: ArrayLike, model: Any, **options: Any
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """Plain images, inpainted where a masked array hides them; and a way to mask a result alike."""
+    plain, observed = split_mask(images)
+    if observed is None:
+        return plain, lambda result: result
+    return inpaint(images, None, model, **options), partial(np.ma.masked_array, mask=~observed)
 
 
 class _Holes:

@@ -5,6 +5,7 @@ import pywt
 from numpy.typing import ArrayLike
 
 from trainlets.restoration.planes import Layout
+from trainlets.validation import split_mask
 
 # The median of |x| for a standard normal x.
 _MEDIAN_MAGNITUDE = 0.6744897501960817
@@ -19,24 +20,39 @@ def estimate_noise(images: ArrayLike, *, channel_axis: int | None = None) -> np.
     Parameters
     ----------
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
+        What a masked array hides is left out.
     channel_axis : int, optional
 
     Returns
     -------
     ndarray of shape () or (n,)
     """
-    images = np.asarray(images)
+    images, observed = split_mask(images)
     layout = Layout(images.shape, channel_axis)
-    planes = layout.split(images).reshape(layout.count, -1, layout.height, layout.width)
+    whole = None if observed is None else layout.whole_pixels(observed)
+    planes = layout.split(images, whole).reshape(layout.count, -1, layout.height, layout.width)
+    if whole is not None:
+        # It spreads to every detail that touches a hidden pixel.
+        np.copyto(planes, np.nan, where=~whole[:, None])
     return np.array([_measure(image) for image in planes]).reshape(layout.gray_shape[:-2])
 
 
 def _measure(planes: np.ndarray) -> float:
-    details = planes
+    details = _finest_details(planes, "db2")
+    if np.isnan(details).mean() > 0.9:
+        # Among scattered gaps, only the shortest wavelet finds room.
+        details = _finest_details(planes, "haar")
+    if np.isnan(details).all():
+        raise ValueError(
+            "too few neighbouring pixels are observed to measure the noise; give sigma"
+        )
+    # Borders, clipped highlights and the colour of a gray photo are flat, and carry no noise.
+    details = details[details > 4 * np.finfo(planes.dtype).eps * np.nanmax(np.abs(planes))]
+    return float(np.median(details)) / _MEDIAN_MAGNITUDE if details.size else 0.0
+
+
+def _finest_details(planes: np.ndarray, wavelet: str) -> np.ndarray:
     for axis in (1, 2):
         if planes.shape[axis] > 1:
-            details = pywt.dwt(details, "db2", "periodization", axis)[1]
-    details = np.abs(details)
-    # Borders, clipped highlights and the colour of a gray photo are flat, and carry no noise.
-    details = details[details > 4 * np.finfo(planes.dtype).eps * np.abs(planes).max()]
-    return float(np.median(details)) / _MEDIAN_MAGNITUDE if details.size else 0.0
+            planes = pywt.dwt(planes, wavelet, "periodization", axis)[1]
+    return np.abs(planes)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from trainlets.validation import as_complete
+
 
 class RandomPatches:
     """A read-only array (n_patches, height, width) of patches at random places, for `OSDL.fit`.
@@ -18,6 +20,7 @@ class RandomPatches:
     ----------
     images : sequence of 2-D arrays, or array-like of shape (n, height, width)
         Gray images of one dtype and any sizes. A memory map or a face store stays on disk.
+        Masked arrays give masked patches.
     patch_shape : int or (int, int)
     n_patches : int
     random_state : int, RandomState or None
@@ -60,19 +63,24 @@ class RandomPatches:
         places = self._places[index]
         _, height, width = self.shape
         patches = np.empty((places.size // 3, height, width), self.dtype)
-        for patch, (image, top, left) in zip(patches, places.reshape(-1, 3).tolist(), strict=True):
-            patch[:] = self._images[image][top : top + height, left : left + width]
+        for number, (image, top, left) in enumerate(places.reshape(-1, 3).tolist()):
+            patch = self._images[image][top : top + height, left : left + width]
+            if isinstance(patch, np.ma.MaskedArray):
+                patches = np.ma.asanyarray(patches)
+            patches[number] = patch
         return patches.reshape(*places.shape[:-1], height, width)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.asarray(self[:], dtype)
+        return np.asarray(as_complete(self[:], "the stack of patches"), dtype)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the pixels and the places, by which a checkpoint knows its data."""
         digest = hashlib.sha256(repr((self.shape, self.dtype)).encode() + self._places.tobytes())
         for index in np.unique(self._places[:, 0]).tolist():
-            image = np.ascontiguousarray(self._images[index])
+            image = self._images[index]
             digest.update(repr(image.shape).encode())
-            digest.update(image.data)
+            digest.update(np.ascontiguousarray(image).data)
+            if np.ma.is_masked(image):
+                digest.update(np.ascontiguousarray(np.ma.getmaskarray(image)).data)
         return digest.hexdigest()

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import dct
 
+from trainlets.validation import check_no_fill_value
+
 
 class Layout:
     """The axes of one image or a stack of them, gray or with channels.
@@ -40,6 +42,7 @@ class Layout:
             np.copyto(planes, 0, where=~mask.reshape(self.count, 1, -1))
         if not np.isfinite(planes).all():
             raise ValueError("the image holds NaN or infinity in pixels that are not masked out")
+        check_no_fill_value(planes, "the image")
         if self.channels > 1:
             planes = self._rotation.astype(dtype) @ planes
         return planes.reshape(-1, self.height, self.width)
@@ -54,9 +57,15 @@ class Layout:
         planes = planes.reshape(*self.gray_shape[:-2], self.channels, self.height, self.width)
         return np.moveaxis(planes, -3, self.channel_axis)
 
+    def whole_pixels(self, observed: np.ndarray) -> np.ndarray:
+        """Where a mask of the images' own shape observes every channel: (count, height, width)."""
+        return self.check_mask(
+            observed if self.channel_axis is None else observed.all(axis=self.channel_axis)
+        )
+
     def check_mask(self, mask: ArrayLike) -> np.ndarray:
         """One mask for all images or one each, as booleans (count, height, width)."""
-        mask = np.asarray(mask)
+        mask = np.ma.filled(mask, False)
         if mask.shape not in (self.gray_shape, self.gray_shape[-2:]):
             raise ValueError(f"the mask's shape is {mask.shape}, but the image's is {self.shape}")
         if mask.dtype != bool and not np.isin(mask, (0, 1)).all():

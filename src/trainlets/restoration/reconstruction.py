@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trainlets.restoration.coder import Coder
+from trainlets.restoration.inpainting import fill_masked
 from trainlets.restoration.planes import Layout
 from trainlets.restoration.windows import Cover
 
@@ -44,8 +45,10 @@ def reconstruct(
     -------
     ndarray of the images' shape
         On their scale and not clipped: float64 for float64 images, otherwise float32.
+        What a masked array hides is inpainted first, and stays masked in the result.
     """
-    images = np.asarray(images)
+    options = {"channel_axis": channel_axis, "n_jobs": n_jobs, "device": device, "verbose": verbose}
+    images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
     coder = Coder(model, planes.dtype, n_jobs, device)
@@ -53,4 +56,5 @@ def reconstruct(
         overlap = 1 if planes.shape[1:] == coder.shape else 2
     nonzeros = coder.nonzeros if n_nonzero_coefs is None else n_nonzero_coefs
     cover = Cover(planes.shape, coder.shape, overlap, verbose)
-    return layout.join(cover.average(lambda rows: (coder.approximate(rows, nonzeros), 1), planes))
+    rebuilt = cover.average(lambda rows: (coder.approximate(rows, nonzeros), 1), planes)
+    return mask_alike(layout.join(rebuilt))

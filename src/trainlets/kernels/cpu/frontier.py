@@ -100,7 +100,8 @@ def add_direction(
             found = larger(zero_unless_above(here, score, best), found)
             best, here = larger(score, best), here + stride
     winners = bits_at_least(best, splat(state, lane_max(best)))
-    if winners & (winners - 1):
+    # Several lanes tie, or none wins because a score is NaN.
+    if winners & (winners - 1) or not winners:
         return _first_of(state, best)
     lane = lowest_bit(winners)
     return np.int64(lane_at(found, lane)) + lane

@@ -11,13 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trainlets.kernels.cpu.compiler import tight
-from trainlets.kernels.cpu.frontier import (
-    SCORE,
-    Frontier,
-    add_direction,
-    best_atom,
-    read_column,
-)
+from trainlets.kernels.cpu.frontier import SCORE, Frontier, add_direction, read_column
 from trainlets.kernels.cpu.seats import Seats, reset_seats, take_seats
 from trainlets.kernels.cpu.selection import select_largest
 from trainlets.kernels.cpu.simd import aligned_zeros, lanes_of, peek, poke
@@ -157,9 +151,10 @@ def _guess(
     _renew_shortlist(pool, frontier, atom, step)
     pool.wanted[:] = False
     n_new = n_kept = 0
-    place = best_atom(trial.state, recursive)
+    # The trial would break a tie its own way, and then fetch every row but the one needed.
+    place = np.int64(pool.shortlist.of_atom[atom])
     for trial_step in range(step, trial.directions.shape[1]):
-        if trial.state[SCORE, place] <= 0:
+        if place < 0 or not trial.state[SCORE, place] > 0:
             break
         read_column(pool.overlaps, trial.directions, place, np.int64(0), trial_step)
         slot = find_slot(pool, np.int64(shortlist[place]))
@@ -190,7 +185,7 @@ def _renew_shortlist(pool: Pool, frontier: Frontier, best: int, step: int) -> No
     stride = 4 * lanes_of(scores)
     for seat in range(len(seats.atoms)):
         atom = np.int64(seats.atoms[seat])
-        for quantity in range(SCORE):
+        for quantity in range(SCORE + 1):
             trial.state[quantity, seat] = frontier.state[quantity, atom]
         at, out_at = column_offset(frontier.directions, atom), column_offset(trial.directions, seat)
         for t in range(seats.done[seat] * stride, step * stride, stride):

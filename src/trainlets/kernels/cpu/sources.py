@@ -103,7 +103,7 @@ def _dense_rows(
             )
     if len(chosen) > 1:
         subtract_product(out, slots, source.features, scratch, n_features)
-    else:
+    elif len(chosen) == 1:
         subtract_rows(out[slots[0]], source.features, scratch[0], np.int64(0), n_features)
 
 

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -72,6 +73,41 @@ def test_files_that_cannot_be_read_say_why(tmp_path):
         spoil()
         with pytest.raises(ValueError, match=cause):
             tl.load(path)
+
+
+@pytest.mark.parametrize(
+    ("learner", "name", "spoil"),
+    [
+        ("OSDL", "fitted.dictionary_.indptr", lambda indptr: np.where(indptr == 4, 10**9, indptr)),
+        ("OSDL", "fitted.dictionary_.indptr", lambda indptr: np.array([0, 10**9, 0, 0, 0, 0])),
+        ("OSDL", "fitted.dictionary_.indices", lambda indices: -indices),
+        ("OSDL", "fitted.atom_norms_", lambda norms: norms[1:]),
+        ("OSDL", "fitted.notes_.usage", lambda usage: usage.astype(str)),
+        ("OSDL", "fitted.history_.step", lambda steps: steps[:0]),
+        ("OSDL", "header", lambda text: text.replace('"seed_"', '"transform"')),
+        ("OSDL", "header", lambda text: text.replace('"verbose"', '"checkpoint"')),
+        ("OSDL", "header", lambda text: text.replace('"dict": {', '"dict": 1, "was": {', 1)),
+        ("KSVD", "fitted.components_", lambda atoms: atoms[:, 1:]),
+        ("KSVD", "fitted.components_", lambda atoms: atoms * np.nan),
+        ("KSVD", "header", lambda text: text.replace('"n_nonzero_coefs_"', '"count_"')),
+    ],
+)
+def test_a_damaged_model_is_refused_when_it_is_loaded(learner, name, spoil, tmp_path):
+    tl.save(getattr(tl, learner)(5, 4, random_state=0).fit(ROWS), path := tmp_path / "model.npz")
+    arrays = dict(np.load(path))
+    arrays["header"] = str(arrays["header"])
+    np.savez(path, **arrays | {name: spoil(arrays[name])})
+    with pytest.raises(ValueError, match=r"model\.npz is damaged"):
+        tl.load(path)
+
+
+def test_no_flipped_byte_gives_another_kind_of_error(tmp_path):
+    tl.save(dictionary := random_dictionary((4, 4), 3, 2), path := tmp_path / "model.npz")
+    whole = path.read_bytes()
+    for place in range(0, len(whole), 3):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        with suppress(ValueError):
+            assert (tl.load(path).coefficients != dictionary.coefficients).nnz == 0
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

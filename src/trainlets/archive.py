@@ -2,13 +2,14 @@
 
 import json
 import os
-import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from trainlets.files import atomic_write
+from trainlets.validation import check_count
 
 PathLike = str | os.PathLike[str]
 
@@ -22,13 +23,16 @@ def write_archive(
 
 
 def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:  # noqa: PTH123
-            header = json.loads(str(archive["header"]))
-            found, written_as = header["format"], int(header["version"])
-            arrays = {name: archive[name] for name in archive.files if name != "header"}
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError) as error:
-        raise ValueError(f"{path} is not a trainlets {kind}, or is damaged ({error})") from error
+    with open(path, "rb") as file:  # noqa: PTH123
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                header = json.loads(str(archive["header"]))
+                found, written_as = header["format"], check_count(header["version"], "version")
+                # A member that is no array comes as bytes.
+                arrays = {name: np.asarray(archive[name]) for name in archive if name != "header"}
+        except Exception as error:  # Zip, zlib and NumPy raise many kinds on a damaged file.
+            message = f"{path} is not a trainlets {kind}, or is damaged ({error})"
+            raise ValueError(message) from error
     if found != f"trainlets {kind}":
         raise ValueError(f"{path} is a {found}, not a trainlets {kind}")
     if written_as > version:
@@ -37,3 +41,27 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
             "upgrade trainlets"
         )
     return header, arrays
+
+
+@contextmanager
+def damaged(path: PathLike) -> Iterator[None]:
+    """Blame the file for whatever goes wrong while its contents are taken in."""
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: it lacks {error}") from error
+    except (
+        ArithmeticError, AttributeError, IndexError, RecursionError, TypeError, ValueError
+    ) as error:  # fmt: skip
+        raise ValueError(f"{path} is damaged: {error}") from error
+
+
+def check_array(
+    array: np.ndarray, name: str, shape: tuple[int, ...], dtype: Any, least: float = -np.inf
+) -> np.ndarray:
+    if array.shape != shape or array.dtype != dtype:
+        expected = f"{np.dtype(dtype)} of shape {shape}"
+        raise ValueError(f"{name} is {array.dtype} of shape {array.shape}, and not {expected}")
+    if not (np.isfinite(array).all() and (array >= least).all()):
+        raise ValueError(f"{name} holds values that cannot be right")
+    return array

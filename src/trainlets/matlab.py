@@ -15,10 +15,12 @@ import numpy as np
 from scipy import sparse
 from scipy.io import loadmat, savemat
 
+from trainlets.archive import PathLike, damaged
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.files import atomic_write
 from trainlets.pursuit.encode import sparse_encode
+from trainlets.validation import as_csr
 
 FORMAT_VERSION = 1
 
@@ -138,19 +140,21 @@ def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
             raise ValueError(
                 f"cannot read {path}: it is damaged, or not a .mat file saved with -v7 or older"
             ) from error
-    if np.any(contents.get("trainlets_version", 0) > FORMAT_VERSION):
+    with damaged(path):
+        version = float(np.asarray(contents.get("trainlets_version", 0)).item())
+    if version > FORMAT_VERSION:
         raise ValueError(f"{path} was written by a newer trainlets")
     return contents
 
 
-def _matrix(contents: dict[str, Any], name: str, path: object) -> sparse.csc_array:
+def _matrix(contents: dict[str, Any], name: str, path: PathLike) -> sparse.csc_array:
     if name not in contents:
         raise ValueError(f"{path} has no variable {name}; it has {_names(contents)}")
     matrix = contents[name]
     if getattr(matrix, "ndim", 0) != 2 or matrix.dtype.kind not in "buif" or 0 in matrix.shape:
         raise ValueError(f"{name} in {path} is not a real matrix")
-    matrix = sparse.csc_array(matrix, dtype=np.float64)
-    matrix.check_format()
+    with damaged(path):
+        matrix = sparse.csc_array(as_csr(matrix, name), dtype=np.float64)
     if not np.isfinite(matrix.data).all():
         raise ValueError(f"{name} in {path} holds NaN or infinity")
     return matrix

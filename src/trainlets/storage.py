@@ -7,9 +7,11 @@ import numpy as np
 import scipy.sparse
 
 import trainlets
-from trainlets.archive import PathLike, read_archive, write_archive
+from trainlets.archive import PathLike, damaged, read_archive, write_archive
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
+from trainlets.learning.loaded import check_loaded
+from trainlets.validation import check_compressed
 
 VERSION = 1
 _ESTIMATORS = ("OSDL", "KSVD", "SizeReducingKSVD")
@@ -27,7 +29,7 @@ def save(model: Any, path: PathLike) -> None:
     if isinstance(model, SparseDictionary):
         header = {"class": "SparseDictionary", "dictionary": _pack(model, "dictionary", arrays)}
     elif kind:
-        fitted = {k: v for k, v in vars(model).items() if k.endswith("_") and k[0] != "_"}
+        fitted = {k: v for k, v in vars(model).items() if _is_fitted_name(k)}
         if not fitted.keys() & {"dictionary_", "components_"}:
             raise ValueError(f"this {kind} is not fitted, so there is nothing to save")
         known = getattr(trainlets, kind)().get_params().keys() - set(_MACHINE_SETTINGS)
@@ -45,15 +47,17 @@ def save(model: Any, path: PathLike) -> None:
 def load(path: PathLike) -> Any:
     """Read what `save` wrote. Nothing in the file is run or imported."""
     header, arrays = read_archive(path, "model", VERSION)
-    try:
+    with damaged(path):
         if header["class"] == "SparseDictionary":
-            return _unpack(header["dictionary"], arrays)
+            return _unpack({"sparse": header["dictionary"]["sparse"]}, arrays)
         if header["class"] not in _ESTIMATORS:
             raise ValueError(f"unknown class {header['class']!r}")
-        model = getattr(trainlets, header["class"])(**_unpack(header["settings"], arrays))
-        vars(model).update(_unpack(header["fitted"], arrays))
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from error
+        settings, fitted = _unpack(header["settings"], arrays), _unpack(header["fitted"], arrays)
+        if settings.keys() & _MACHINE_SETTINGS or not all(map(_is_fitted_name, fitted.keys())):
+            raise ValueError("it has entries that no model is saved with")
+        model = getattr(trainlets, header["class"])(**settings)
+        vars(model).update(fitted)
+        check_loaded(model)
     # Importing a module runs it, so a file may not choose the code that `transform` calls.
     for name, setting in model.get_params(deep=False).items():
         if isinstance(setting, str) and ":" in setting:
@@ -65,6 +69,10 @@ class UnloadedPart(str):
     """The import path of a custom part, as a file recorded it. It is shown, but never imported."""
 
     trusted = False
+
+
+def _is_fitted_name(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
 
 
 def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
@@ -106,6 +114,7 @@ def _unpack(packed: Any, arrays: dict[str, np.ndarray]) -> Any:
             parts = _unpack(fields, arrays)
             basis = WaveletBasis(parts["shape"], parts["wavelet"])
             shape = (len(parts["indptr"]) - 1, basis.n_wavelets)
+            check_compressed(parts["indptr"], parts["indices"], parts["data"], shape, "A")
             matrix = scipy.sparse.csr_array(
                 (parts["data"], parts["indices"], parts["indptr"]), shape
             )

@@ -82,3 +82,25 @@ def test_the_defaults_beat_the_published_settings_on_unseen_images():
 def test_there_may_be_more_atoms_than_wavelets():
     model = tl.OSDL(400, 4, 2, n_sweeps=1, random_state=0).fit(smooth_images(50, (4, 4)))
     assert_allclose(np.linalg.norm(model.dictionary_.to_dense(), axis=1), 1)
+
+
+@pytest.mark.parametrize("batch_size", [10, 100])
+@pytest.mark.parametrize("value", [1e5, -1e12])
+def test_a_hot_pixel_costs_next_to_nothing(batch_size, value, device):
+    images = smooth_images(600, (8, 8)).astype(np.float32)
+    hot = images[:400].copy()
+    hot[0, 2, 5] = value
+
+    def error(train):
+        model = tl.OSDL(
+            32,
+            8,
+            4,
+            batch_size=batch_size,
+            n_sweeps=max(1, batch_size / 20),
+            device=device,
+            random_state=2,
+        )
+        return model.fit(train, test=images[400:]).history_["test_rmse"][-1]
+
+    assert error(hot) < 1.04 * error(images[:400])

@@ -7,7 +7,8 @@ import pytest
 from oracles import smooth_images
 
 import trainlets as tl
-from trainlets.learning import checkpoint, loop
+from trainlets.learning import loop
+from trainlets.learning.adaptive import AdaptiveStep
 
 IMAGES = smooth_images(100, (12, 12)).astype(np.float32)
 SETTINGS = {
@@ -53,24 +54,160 @@ def test_a_killed_run_resumes_to_the_same_dictionary(update, tmp_path, monkeypat
     steps, take_step = [], loop.take_step
     monkeypatch.setattr(loop, "take_step", lambda *args: steps.append(1) or take_step(*args))
     # With less memory at hand, the run must still use the Gram matrix that it began with.
-    monkeypatch.setattr("trainlets.learning.osdl.gram_pays", lambda *_: False)
+    monkeypatch.setattr("trainlets.learning.settings.gram_pays", lambda *_: False)
     resumed = tl.OSDL(**settings, checkpoint=path, n_jobs=1).fit(IMAGES)
     assert len(steps) == 20 - 8 and resumed.use_gram_
     assert np.array_equal(resumed.dictionary_.to_dense(), unbroken.dictionary_.to_dense())
     assert np.array_equal(resumed.history_["train_rmse"], unbroken.history_["train_rmse"])
 
 
-def test_a_checkpoint_from_other_settings_data_or_code_is_never_resumed(tmp_path, monkeypatch):
+def fit(path, **settings):
+    options = {"checkpoint": path, "checkpoint_interval": 0}
+    return tl.OSDL(**SETTINGS | {"n_sweeps": 1} | options | settings).fit(IMAGES)
+
+
+def is_resumed(model, first):
+    """A run that started afresh would have another clock."""
+    return np.array_equal(model.history_["seconds"], first.history_["seconds"])
+
+
+def test_a_checkpoint_from_other_settings_or_data_is_never_resumed(tmp_path):
     path = tmp_path / "run.npz"
-    model = tl.OSDL(**SETTINGS, checkpoint=path, checkpoint_interval=0).fit(IMAGES)
+    model = fit(path)
     saved = path.read_bytes()
     changed = IMAGES.copy()
     changed[57, 3, 3] += 1
-    with pytest.raises(ValueError, match="other data;"):
-        model.fit(changed)
-    with pytest.raises(ValueError, match=r"other settings \(batch_size\)"):
-        tl.OSDL(**SETTINGS | {"batch_size": 25}, checkpoint=path).fit(IMAGES)
-    monkeypatch.setattr(checkpoint, "code_fingerprint", lambda module: "edited")
-    with pytest.raises(ValueError, match="other code;"):
-        model.fit(IMAGES)
+    for other in (changed, np.ma.masked_array(IMAGES, changed != IMAGES)):
+        with pytest.raises(ValueError, match="other data;"):
+            model.fit(other)
+    for name, value in [
+        ("batch_size", 25),
+        ("batch_size", 128),
+        ("atom_nonzeros", None),
+        ("wavelet", "haar"),
+        ("random_state", None),
+        ("random_state", np.random.RandomState(1)),
+    ]:
+        with pytest.raises(ValueError, match=rf"other settings \({name}"):
+            fit(path, **{name: value})
     assert path.read_bytes() == saved
+
+
+def test_settings_count_as_used_and_not_as_spelt(tmp_path):
+    path = tmp_path / "run.npz"
+    first = fit(path)
+    spelt = {"clearing": "keep", "min_atom_nonzeros": 8, "image_shape": [12, 12], "n_sweeps": 1.0}
+    again = fit(path, **spelt, data_range=first.data_range_, random_state=np.random.RandomState(0))
+    assert is_resumed(again, first)
+
+
+def test_a_run_without_a_seed_resumes(tmp_path):
+    first, again = (fit(tmp_path / "run.npz", random_state=None) for _ in range(2))
+    assert is_resumed(again, first) and again.seed_ == first.seed_
+
+
+def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path, monkeypatch):
+    path, unbroken = tmp_path / "run.npz", fit(None)
+
+    def stop_at_step_2(training, *rest, take_step=loop.take_step):
+        return 1 / 0 if training.steps_done == 2 else take_step(training, *rest)
+
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(loop, "take_step", stop_at_step_2)
+        fit(path)
+    monkeypatch.setitem(tl.OSDL.__init__.__kwdefaults__, "pursuit", "sp")
+    monkeypatch.setattr(AdaptiveStep.__init__, "__defaults__", (0.1, 0.0))
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="defaults that it had"):
+            resumed = fit(path)
+        assert np.array_equal(resumed.dictionary_.to_dense(), unbroken.dictionary_.to_dense())
+
+
+CELL = """
+from functools import partial
+from trainlets.learning.steps import PublishedStep
+from trainlets.learning.thresholding import AtomwiseThresholding
+
+SHARE = 0.5
+
+def damp(weights, by=2):
+    return weights / by * SHARE
+
+class Step(PublishedStep):
+    floor = 0
+
+    def move(self, training, batch):
+        move = super().move(training, batch)
+        if self.floor < 5:
+            move = move._replace(weights=damp(move.weights))
+        return move
+
+def scaled(factor, training, move):
+    return AtomwiseThresholding()(training, move._replace(decay=move.decay * factor))
+
+def clearing(count):
+    return lambda training, signals: count
+
+parts = dict(update=Step(0.9), thresholding=partial(scaled, 0.25), clearing=clearing(0))
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "culprit"),
+    [
+        (
+            "        move = super",
+            '        """Text."""\n\n        # Note.\n        move = super',
+            None,
+        ),
+        ("damp(move.weights))", "damp(\n    move.weights,\n))", None),
+        ("SHARE = 0.5", "SHARE = 0.6", "update"),
+        ("by=2", "by=3", "update"),
+        ("weights / by", "weights * by", "update"),
+        ("floor = 0", "floor = 7", "update"),
+        ("Step(0.9)", "Step(0.8)", "update"),
+        ("0.25", "0.75", "thresholding"),
+        ("decay * factor", "decay / factor", "thresholding"),
+        ("clearing(0)", "clearing(1)", "clearing"),
+    ],
+)
+def test_a_part_from_a_notebook_counts_by_its_code_and_values(old, new, culprit, tmp_path):
+    def run_cell(source):
+        exec(source, namespace := {"__name__": "__main__"})
+        return fit(tmp_path / "run.npz", **namespace["parts"])
+
+    assert old in CELL
+    first = run_cell(CELL)
+    if culprit is None:
+        assert is_resumed(run_cell(CELL.replace(old, new)), first)
+    else:
+        with pytest.raises(ValueError, match=rf"other settings \({culprit}\)"):
+            run_cell(CELL.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("indices", lambda indices: indices + 10**6),
+        ("indptr", lambda indptr: indptr[::-1]),
+        ("values", lambda values: values * np.nan),
+        ("memory", lambda memory: memory[:, :-1]),
+        ("notes.usage", lambda usage: usage[:-1]),
+        ("history.seconds", lambda seconds: seconds[:-1]),
+        ("header", lambda text: str(text).replace('"settings"', '"sittings"')),
+    ],
+)
+def test_a_damaged_checkpoint_is_refused(name, spoil, tmp_path):
+    fit(path := tmp_path / "run.npz")
+    arrays = dict(np.load(path))
+    np.savez(path, **arrays | {name: spoil(arrays[name])})
+    with pytest.raises(ValueError, match=r"run\.npz is damaged"):
+        fit(path)
+
+
+def test_a_checkpoint_cannot_choose_code_to_import(tmp_path):
+    fit(path := tmp_path / "run.npz")
+    arrays = dict(np.load(path))
+    np.savez(path, **arrays | {"header": str(arrays["header"]).replace("ormp", "this:s")})
+    with pytest.raises(ValueError, match=r"other settings \(pursuit\)"):
+        fit(path)

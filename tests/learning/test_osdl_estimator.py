@@ -1,7 +1,11 @@
+import pickle
+from copy import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from oracles import smooth_images
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -147,3 +151,43 @@ def test_flat_images_are_harmless(update):
 def test_bad_input_names_its_cause(settings, data, cause):
     with pytest.raises(ValueError, match=cause):
         small(**settings).fit(data)
+
+
+@pytest.mark.parametrize(
+    "model", [small(), tl.KSVD(20, 4, max_iter=1), tl.SizeReducingKSVD(20, 4, max_iter=1)]
+)
+def test_a_count_set_after_fitting_is_used(model):
+    rows = np.random.default_rng(0).standard_normal((200, 16))
+    model = clone(model).set_params(random_state=0)
+    model.set_params(**{"group_penalty": 0} if hasattr(model, "merge") else {}).fit(rows)
+    codes = model.set_params(n_nonzero_coefs=7).transform(rows)
+    assert set(np.diff(codes.indptr)) == {7 + isinstance(model, tl.OSDL)}
+    image = rows[:32]
+    assert_allclose(tl.reconstruct(image, model), tl.reconstruct(image, model, 7))
+
+
+def test_partial_fit_obeys_or_refuses_a_changed_setting():
+    model = small().fit(IMAGES).set_params(atom_nonzeros=5, n_nonzero_coefs=20)
+    model.partial_fit(IMAGES)
+    assert np.diff(model.dictionary_.coefficients.indptr).max() == 5
+    assert model.n_nonzero_coefs_ == 20
+    for name, value in {"n_components": 21, "wavelet": "haar", "image_shape": (16, 12)}.items():
+        with pytest.raises(ValueError, match=f"{name} was"):
+            copy(model).set_params(**{name: value}).partial_fit(IMAGES)
+
+
+def test_a_streams_default_sizes_do_not_follow_its_first_batch():
+    images = smooth_images(800, (8, 8))
+    streamed, whole = tl.OSDL().partial_fit(images[:2]), tl.OSDL(n_sweeps=0.1).fit(images)
+    assert streamed.dictionary_.shape == whole.dictionary_.shape == (256, 64)
+    assert streamed.n_nonzero_coefs_ == whole.n_nonzero_coefs_ == 8
+
+
+@both_updates
+def test_a_stream_can_be_pickled_and_moved_to_another_device(update, device):
+    model = small(update=update, device=device).partial_fit(IMAGES).set_params(device="cpu")
+    stored = pickle.dumps(model)
+    assert b"torch" not in stored
+    moved = pickle.loads(stored).partial_fit(IMAGES).set_params(device=device).partial_fit(IMAGES)
+    expected = small(update=update).partial_fit(IMAGES).partial_fit(IMAGES).partial_fit(IMAGES)
+    assert_allclose(moved.dictionary_.to_dense(), expected.dictionary_.to_dense(), atol=1e-6)

@@ -1,6 +1,7 @@
 """The default step rule: a step of its own for each atom, on a dense copy that forgets slowly."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -13,6 +14,8 @@ from trainlets.learning.training import Batch, Training, energies
 
 _SAMPLE = 256
 _MAX_OVERLAP = 0.9
+# An outlier has this many times the norm that a hundredth of the latest examples reach.
+_OUTLIER, _LATEST = 5.0, 1024
 
 
 class AdaptiveStep:
@@ -33,6 +36,8 @@ class AdaptiveStep:
         """The single wavelets of highest mean energy, and random atoms once those run out."""
         basis, device = training.basis, training.device
         sample = training.examples.read(training.examples.spread(_SAMPLE)).rows
+        norms = np.linalg.norm(sample, axis=1)
+        sample *= np.sqrt(_trust(np, norms, norms))[:, None]
         energy = device.download((basis.analyze(device.upload(sample)) ** 2).sum(0))
         usable = np.flatnonzero(distinct_wavelets(basis.wavelets))
         best = usable[np.argsort(-energy[usable], kind="stable")[: training.n_atoms]]
@@ -43,8 +48,12 @@ class AdaptiveStep:
 
     def move(self, training: Training, batch: Batch) -> Move:
         device, xp, dictionary = training.device, training.device.xp, training.dictionary
-        misfit = energies(device, batch.residuals)
-        weighted = batch.codes * ((misfit * reciprocal(xp, misfit.mean()) + 0.05) ** -0.7)[:, None]
+        earlier = training.notes.get("norms", batch.norms[:0])
+        training.notes["norms"] = xp.concatenate([earlier[-_LATEST:], batch.norms])
+        trust = _trust(xp, batch.norms, training.notes["norms"])
+        misfit = energies(device, batch.residuals) * trust
+        weights = trust * (misfit * reciprocal(xp, misfit.mean()) + 0.05) ** -0.7
+        weighted = batch.codes * weights[:, None]
         usage = (weighted * batch.codes).sum(0)
         rate = self._rate(training, len(misfit))
         # No atom may go past the best fit to its own batch.
@@ -56,7 +65,8 @@ class AdaptiveStep:
         noise = xp.sqrt(misfit.mean() / batch.residuals.shape[1] * inverse)
         signs = dictionary.atoms._replace(values=xp.sign(dictionary.atoms.values))
         pull = device.scale(signs, self.shrinkage * share * noise).values
-        training.set_atoms(dictionary.atoms._replace(values=dictionary.atoms.values - pull))
+        pulled = dictionary.atoms._replace(values=dictionary.atoms.values - pull)
+        training.set_atoms(pulled, check=False)
 
         errors = training.basis.analyze(batch.residuals)
         errors *= device.upload(distinct_wavelets(training.basis.wavelets))
@@ -77,6 +87,18 @@ class AdaptiveStep:
         training.notes["usage"] = mean
         typical = xp.quantile(mean, 0.5) + 1e-4 * mean.mean()
         return (mean + 0.02 * typical) ** 0.8 * typical**0.2
+
+
+def _trust(xp: Any, norms: Array, among: Array) -> Array:
+    """The share of each example's energy that counts: all, unless it is an outlier.
+
+    One hot pixel can outweigh a whole sweep, and would stay in the running means.
+    """
+    rank = max(0, len(among) - 2 - len(among) // 100)
+    # A slice, since an index would make the host wait for the device.
+    limit = _OUTLIER * among[xp.argsort(among)[rank : rank + 1]]
+    outlier = (norms > limit) & (limit > 0)
+    return xp.where(outlier, (limit * reciprocal(xp, norms)) ** 2, xp.ones_like(norms))
 
 
 @cache

@@ -26,13 +26,16 @@ def encode_centred(
 
 
 def pursuit_rmse(examples: Examples, dictionary: SparseDictionary, **options: Any) -> float:
-    """The error per value that pursuit leaves."""
-    energy = 0.0
+    """The error per observed value that pursuit leaves."""
+    energy, seen = 0.0, 0
     for signals, codes in _coded_blocks(examples, dictionary, options):
         residuals = dictionary.synthesize(codes, options.get("n_jobs"))
         residuals -= signals.rows
+        if signals.masks is not None:
+            residuals *= signals.masks
+        seen += residuals.size if signals.masks is None else int(signals.masks.sum())
         energy += float(np.einsum("ij,ij->", residuals, residuals, dtype=np.float64))
-    return (energy / len(examples) / dictionary.shape[1]) ** 0.5
+    return (energy / max(seen, 1)) ** 0.5
 
 
 def _coded_blocks(
@@ -40,6 +43,7 @@ def _coded_blocks(
 ) -> Iterator[tuple[Signals, scipy.sparse.csr_array]]:
     for indices in examples.blocks(_BLOCK_ELEMENTS):
         signals = examples.read(indices)
-        shared = examples.masks is not None and len(examples.masks) == 1
-        mask = examples.masks if shared else signals.masks
+        mask = signals.masks
+        if mask is not None and (mask == mask[0]).all():
+            mask = mask[:1]
         yield signals, sparse_encode(signals.rows, dictionary, mask=mask, **options)

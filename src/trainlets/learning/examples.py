@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trainlets.kernels.layouts import Array
+from trainlets.validation import FILL_SIZE, check_no_fill_value, split_mask
 
 PIXEL_RANGE = 255.0
 
@@ -20,7 +21,10 @@ class Signals(NamedTuple):
 
 
 class Examples:
-    """Rows of an array, a memory map or a face store, read on demand."""
+    """Rows of an array, a memory map or a face store, read on demand.
+
+    Rows that come as a masked array hide their own values, besides those that `masks` hides.
+    """
 
     def __init__(self, data: Any, masks: np.ndarray | None, dtype: Any, scale: float = 1.0) -> None:
         self.data, self.masks, self.dtype, self.scale = data, masks, np.dtype(dtype), scale
@@ -29,15 +33,19 @@ class Examples:
         return int(self.data.shape[0])
 
     def read(self, indices: np.ndarray) -> Signals:
-        rows, masks = self._raw(indices)
+        rows, masks = self.raw(indices)
         seen = rows.shape[1] if masks is None else np.maximum(masks.sum(axis=1), 1)
         with np.errstate(invalid="ignore"):
-            means = (rows.sum(axis=1, dtype=np.float64) / seen).astype(self.dtype)
+            sums = rows.sum(axis=1, dtype=np.float64)
+        means = (sums / seen).astype(self.dtype)
         if not np.isfinite(means).all():
             culprit = indices[np.argmin(np.isfinite(means))]
             raise ValueError(
                 f"example {culprit} holds NaN or infinity; mark missing values with a mask"
             )
+        # Going by the sums spares clean data another pass.
+        if abs(sums).max() > FILL_SIZE:
+            check_no_fill_value(rows, f"example {indices[abs(sums).argmax()]}")
         rows = np.subtract(rows, means[:, None], dtype=self.dtype, order="C")
         if masks is not None:
             rows *= masks
@@ -56,8 +64,9 @@ class Examples:
 
     def value_range(self) -> float:
         """The spread of the values in up to 512 evenly spaced examples, or 1 if there is none."""
-        rows, masks = self._raw(self.spread(512))
+        rows, masks = self.raw(self.spread(512))
         values = rows if masks is None else rows[masks]
+        check_no_fill_value(values, "X")
         spread = float(values.max()) - float(values.min()) if values.size else 0.0
         return spread if 0 < spread < np.inf else 1.0
 
@@ -67,14 +76,14 @@ class Examples:
             digest.update(self.data.fingerprint.encode())
         else:
             for indices in self.blocks():
-                digest.update(np.ascontiguousarray(self.data[indices]).data)
+                for part in split_mask(self.data[indices]):
+                    digest.update(b"" if part is None else np.ascontiguousarray(part).data)
         if self.masks is not None:
             digest.update(np.ascontiguousarray(self.masks).data)
         return digest.hexdigest()
 
-    def _raw(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        rows = np.asarray(self.data[indices]).reshape(len(indices), -1)
-        if self.masks is None:
-            return rows, None
-        masks = self.masks[np.minimum(indices, len(self.masks) - 1)]
-        return np.where(masks, rows, 0), masks
+    def raw(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Flat rows in their own units, zero where hidden, and their masks."""
+        masks = None if self.masks is None else self.masks[np.minimum(indices, len(self.masks) - 1)]
+        rows, masks = split_mask(np.asanyarray(self.data[indices]).reshape(len(indices), -1), masks)
+        return rows if masks is None else np.where(masks, rows, 0), masks

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm.auto import tqdm
 
+from trainlets.kernels.checks import checked_move
 from trainlets.kernels.cpu.compile_time import working_seconds
 from trainlets.kernels.cpu.threads import serial_blas
 from trainlets.learning.clearing import Clearing
 from trainlets.learning.examples import Signals
 from trainlets.learning.schedule import Schedule
 from trainlets.learning.steps import StepRule
-from trainlets.learning.thresholding import Thresholding
+from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding, Thresholding
 from trainlets.learning.training import Training, energies
 
 HISTORY_COLUMNS = ("step", "sweep", "examples", "seconds", "train_rmse", "test_rmse", "replaced")
@@ -27,17 +28,38 @@ class Parts:
     clearing: Clearing | None
 
 
+def check_history(columns: dict[str, np.ndarray]) -> None:
+    """Check a history that comes from a file."""
+    steps = np.arange(1, len(columns["step"]) + 1)
+    if not len(steps) or not np.array_equal(columns["step"], steps):
+        raise ValueError("its history does not count steps from 1")
+    for name in HISTORY_COLUMNS:
+        values = columns[name]
+        numbers = values.shape == steps.shape and values.dtype.kind in "iuf"
+        if not numbers or not (name.endswith("rmse") or ((values >= 0) & (values < 1e15)).all()):
+            raise ValueError(f"its history lacks a valid {name} for each step")
+
+
 def take_step(training: Training, parts: Parts, signals: Signals) -> float:
     """Learn from one batch. Returns its RMSE before the move, in the data's units."""
     device = training.device
     batch = training.code(signals)
-    training.set_atoms(parts.thresholding(training, parts.step_rule.move(training, batch)))
+    move = parts.step_rule.move(training, batch)
+    move = checked_move(device, move, training.shape, training.basis.dtype)
+    built_in = type(parts.thresholding) in (AtomwiseThresholding, GlobalThresholding)
+    training.set_atoms(parts.thresholding(training, move), check=not built_in)
     training.uses += device.download((batch.codes != 0).sum(0))
     training.steps_done += 1
     seen = (
         np.prod(signals.rows.shape) if signals.masks is None else max(int(signals.masks.sum()), 1)
     )
-    return (float(energies(device, batch.residuals).sum()) / seen) ** 0.5 / training.examples.scale
+    energy = float(energies(device, batch.residuals).sum())
+    if not np.isfinite(energy):
+        raise ValueError(
+            f"the error overflowed at step {training.steps_done}: some values are far outside "
+            "data_range and need a mask, or a custom part has diverged"
+        )
+    return (energy / seen) ** 0.5 / training.examples.scale
 
 
 def run(
@@ -71,7 +93,7 @@ def run(
 
     started = working_seconds()
     if not history["step"]:
-        training.set_atoms(training.basis.upload(parts.step_rule.start(training)))
+        training.set_atoms(parts.step_rule.start(training))
     if progress(first_step) >= 1:
         return
     disable = None if verbose is None else not verbose

@@ -1,8 +1,9 @@
 """Online Sparse Dictionary Learning, as a scikit-learn estimator."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
-from math import ceil, prod
+from math import inf, prod
 from typing import Any, Self
 
 import numpy as np
@@ -14,16 +15,29 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from trainlets.dictionary.resident import ResidentBasis
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
-from trainlets.kernels.device import get_device
+from trainlets.kernels.device import Device, get_device
 from trainlets.learning.centred import encode_centred, pursuit_rmse
 from trainlets.learning.checkpoint import Checkpoint
 from trainlets.learning.examples import PIXEL_RANGE, Examples
-from trainlets.learning.loop import HISTORY_COLUMNS, History, Parts, run
-from trainlets.learning.parts import make_part
-from trainlets.learning.schedule import Schedule
+from trainlets.learning.loop import HISTORY_COLUMNS, History, run
+from trainlets.learning.settings import (
+    Settings,
+    check_none_ignored,
+    make_parts,
+    make_pursuit,
+    make_schedule,
+    resolve,
+)
 from trainlets.learning.training import Training
-from trainlets.pursuit.methods import Pursuit, gram_pays
-from trainlets.validation import as_mask, check_count, check_positive, check_rows, working_dtype
+from trainlets.validation import (
+    as_array,
+    as_csr,
+    as_mask,
+    check_rows,
+    current_count,
+    has_mask,
+    working_dtype,
+)
 
 # These change how a run is carried out, and not what it learns.
 _INCIDENTAL = ("checkpoint", "checkpoint_interval", "device", "n_jobs", "test_n_jobs", "verbose")
@@ -40,7 +54,8 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_components, atom_nonzeros, n_nonzero_coefs : int, optional
-        m, k and p. By default they follow from the number and size of the examples.
+        m, k and p. By default they follow from the number and size of the examples. A p that is
+        set after fitting is used from then on.
     batch_size : int
         The most examples in a step.
     n_sweeps : float
@@ -71,7 +86,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Stop after the step that passes this many seconds of training.
     checkpoint : path, optional
         Saved about every `checkpoint_interval` seconds, and resumed from if it exists. One from
-        other settings, data or code is an error.
+        other data, settings or custom parts is an error.
     n_jobs : int, optional
         Threads; by default every core that the process was given. The result does not depend on it.
     device : {"cpu", "cuda"}
@@ -157,53 +172,70 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, *, mask: Any = None, test: Any = None) -> Self:
         """Learn from `X`: (n, height, width) or flat rows; an array, memory map or face store.
 
-        `mask` is True where a value is observed. `test` holds unseen examples for `history_`.
+        `mask` is True where a value is observed, and a masked array hides its own values too.
+        `test` holds unseen examples for `history_`.
         """
-        training = self._start(self._examples(X, mask, reset=True))
-        parts, schedule = self._parts(), self._schedule(training, self.n_sweeps, training.seed)
+        examples, device = self._examples(X, mask, reset=True), get_device(self.device, self.n_jobs)
+        if examples.masks is not None and not examples.masks.any():
+            raise ValueError("the mask leaves no entry observed (True means observed)")
         tests = None if test is None else self._examples(test, None, reset=False)
-        history: History = {column: [] for column in HISTORY_COLUMNS}
-        save = None
+        used = resolve(self._given(), examples, len(examples), device)
+        checkpoint = None
         if self.checkpoint is not None:
-            settings = {
-                k: v for k, v in self.get_params(deep=False).items() if k not in _INCIDENTAL
-            }
-            settings["parts"] = [training.pursuit, *vars(parts).values()]
-            data = [each.fingerprint() for each in (training.examples, tests) if each is not None]
-            checkpoint = Checkpoint(self.checkpoint, settings, data, self.checkpoint_interval)
+            checkpoint = Checkpoint(self.checkpoint, self.checkpoint_interval, examples, tests)
+            kept = checkpoint.claim(used, self._defaults())
+            used = resolve(used | kept, examples, len(examples), device)
+        training = _start(used, examples, device)
+        history: History = {column: [] for column in HISTORY_COLUMNS}
+        if checkpoint:
             checkpoint.resume(training, history)
-            schedule = self._schedule(training, self.n_sweeps, training.seed)
-            save = partial(checkpoint.save, training, history)
         run(
             training,
-            parts,
-            schedule,
+            make_parts(used),
+            make_schedule(used, len(examples), used["n_sweeps"], training.seed),
             history,
             first_step=training.steps_done,
-            max_time=None if self.max_time is None else check_positive(self.max_time, "max_time"),
-            test=None if tests is None else self._tester(training, tests),
-            save=save,
+            max_time=used["max_time"],
+            test=None if tests is None else self._tester(used, training, tests),
+            save=partial(checkpoint.save, training, history) if checkpoint else None,
             verbose=self.verbose,
         )
-        self._memory = None
-        return self._publish(training, history)
+        self._memory: np.ndarray | None = None
+        return self._publish(used, training, history)
 
     def partial_fit(self, X: Any, y: Any = None, *, mask: Any = None) -> Self:
-        """Make one more pass, over `X` alone. No atom is cleared at its end."""
-        fitted = hasattr(self, "dictionary_")
+        """Make one more pass, over `X` alone. No atom is cleared at its end.
+
+        Default sizes are those for a long stream, however small its first batch is.
+        """
+        fitted, device = hasattr(self, "dictionary_"), get_device(self.device, self.n_jobs)
         examples = self._examples(X, mask, reset=not fitted)
-        training = self._continue(examples) if fitted else self._start(examples)
+        if fitted:
+            examples.dtype = self.dictionary_.dtype
+        used = resolve(self._given_again() if fitted else self._given(), examples, inf, device)
+        training = _start(used, examples, device, getattr(self, "_memory", None))
+        if fitted:
+            self._continue(training)
         history: History = {c: self.history_[c].tolist() if fitted else [] for c in HISTORY_COLUMNS}
-        schedule = self._schedule(training, 1, training.seed + training.steps_done)
-        run(training, self._parts(), schedule, history, open_ended=True, verbose=bool(self.verbose))
-        self._memory = training.memory
-        return self._publish(training, history)
+        schedule = make_schedule(used, len(examples), 1, training.seed + training.steps_done)
+        parts = make_parts(used)
+        run(training, parts, schedule, history, open_ended=True, verbose=bool(self.verbose))
+        # On the host, so that the model can be pickled, or go on with another device.
+        self._memory = device.download(training.memory)
+        return self._publish(used, training, history)
 
     def transform(self, X: Any, *, mask: Any = None) -> scipy.sparse.csr_array:
         """Codes of shape (n, n_components + 1), with each example's mean in the last column."""
         check_is_fitted(self, "dictionary_")
-        examples = self._examples(X, mask, reset=False)
-        return encode_centred(examples, self.dictionary_, **self._coding(self.pursuit, self.n_jobs))
+        return encode_centred(
+            self._examples(X, mask, reset=False),
+            self.dictionary_,
+            n_nonzero_coefs=current_count(self),
+            method=make_pursuit(dict(vars(self)), self.pursuit),
+            use_gram=self.use_gram,
+            n_jobs=self.n_jobs,
+            device=self.device,
+        )
 
     def fit_transform(
         self, X: Any, y: Any = None, *, mask: Any = None, test: Any = None
@@ -215,7 +247,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The examples again from their codes, shaped as they were for `fit`."""
         check_is_fitted(self, "dictionary_")
         check_rows(np.shape(X), "codes", self._n_features_out)
-        codes = scipy.sparse.csr_array(X)
+        codes = as_csr(X, "codes")
         signals = self.dictionary_.synthesize(codes[:, :-1], self.n_jobs)
         signals += codes[:, -1:].toarray()
         return signals.reshape(-1, *self.sample_shape_)
@@ -233,10 +265,12 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _examples(self, X: Any, mask: Any, reset: bool) -> Examples:
         lazy = isinstance(getattr(X, "dtype", None), np.dtype) and not hasattr(X, "T")
         if not lazy:
+            masked = as_array(X, "X") if has_mask(X) else None
             X = validate_data(
                 self, X, reset=reset, ensure_2d=np.ndim(X) < 2 if hasattr(X, "ndim") else False,
                 allow_nd=True, ensure_all_finite=False,
             )  # fmt: skip
+            X = X if masked is None else np.ma.masked_array(X, masked.mask)
         shape = tuple(X.shape)
         if len(shape) not in (2, 3) or 0 in shape:
             raise ValueError(f"X must be gray images (n, height, width) or flat rows, not {shape}")
@@ -253,113 +287,83 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         masks = None if mask is None else as_mask(mask, shape)
         return Examples(X, masks, working_dtype(X.dtype, "X"))
 
-    def _start(self, examples: Examples) -> Training:
-        basis = WaveletBasis(self.image_shape_, self.wavelet)
+    def _given(self, seed: int | None = None) -> Settings:
+        """The settings that decide what is learned."""
+        names = {*inspect.signature(OSDL).parameters, *self.get_params(deep=False)}
+        given = {name: getattr(self, name) for name in sorted(names - set(_INCIDENTAL))}
+        check_none_ignored(given, self._defaults())
+        random_state = given.pop("random_state")
+        if seed is None:
+            seed = int(check_random_state(random_state).randint(2**31 - 1))
+        return given | {"image_shape": self.image_shape_, "seed": seed}
 
-        def size(name: str, default: float) -> int:
-            chosen = getattr(self, name)
-            return max(1, round(default)) if chosen is None else check_count(chosen, name)
+    def _given_again(self) -> Settings:
+        """The settings as they are now, with those that are None as they were fitted."""
+        given, learned = self._given(self.seed_), self.dictionary_
+        fixed: dict[str, tuple[Any, Any]] = {
+            "n_components": (self.n_components, learned.shape[0]),
+            "wavelet": (self.wavelet, learned.basis.wavelet),
+            "image_shape": (self.image_shape, learned.basis.shape),
+        }
+        for name, (now, then) in fixed.items():
+            if now is not None and not np.array_equal(now, then):
+                raise ValueError(f"{name} was {then}, and partial_fit cannot change it; use fit")
+            given[name] = then
+        for name in ("atom_nonzeros", "n_nonzero_coefs", "data_range", "use_gram"):
+            if given[name] is None:
+                given[name] = getattr(self, f"{name}_")
+        return given
 
-        # In the proportions of the report's first experiment.
-        n_atoms = size("n_components", min(len(examples) / 3, 4 * basis.n_features, 1500))
-        nonzeros = size("atom_nonzeros", max(32, 0.75 * basis.n_features**0.5))
-        count = size("n_nonzero_coefs", min(n_atoms / 9, basis.n_features / 8))
-        self.atom_nonzeros_ = min(nonzeros, basis.n_wavelets)
-        self.n_nonzero_coefs_ = min(count, n_atoms, basis.n_features)
-        given = self.data_range is not None
-        self.data_range_ = (
-            check_positive(self.data_range, "data_range") if given else examples.value_range()
-        )
-        self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
-        return self._training(basis, examples, n_atoms, self.use_gram)
+    def _defaults(self) -> list[str]:
+        """The names of the settings that are left to their defaults."""
+        return [
+            "seed" if name == "random_state" else name
+            for name, parameter in inspect.signature(OSDL).parameters.items()
+            if isinstance(value := getattr(self, name), str | int | float | None)
+            and value == parameter.default
+            and name not in _INCIDENTAL
+        ]
 
-    def _continue(self, examples: Examples) -> Training:
-        learned = self.dictionary_
-        examples.dtype = learned.dtype
-        memory = getattr(self, "_memory", None)
-        training = self._training(learned.basis, examples, learned.shape[0], self.use_gram_, memory)
+    def _continue(self, training: Training) -> None:
         upload = training.device.upload
-        unit = training.basis.upload(learned.coefficients)
-        training.set_atoms(training.device.scale(unit, upload(self.atom_norms_)))
+        unit = training.basis.upload(as_csr(self.dictionary_.coefficients, "coefficients"))
+        training.set_atoms(training.device.scale(unit, upload(self.atom_norms_)), check=False)
         training.notes = {name: upload(note.copy()) for name, note in self.notes_.items()}
         training.steps_done = int(self.history_["step"][-1])
-        return training
 
-    def _training(
-        self,
-        basis: WaveletBasis,
-        examples: Examples,
-        n_atoms: int,
-        use_gram: bool | None,
-        memory: Any = None,
-    ) -> Training:
-        examples.scale = PIXEL_RANGE / self.data_range_
-        resident = ResidentBasis(basis, get_device(self.device, self.n_jobs), examples.dtype)
-        if use_gram is None:
-            needed = check_count(self.batch_size, "batch_size") * self.n_nonzero_coefs_
-            use_gram = gram_pays(resident.device, n_atoms, examples.dtype, needed)
-        return Training(
-            resident, n_atoms, self.atom_nonzeros_, self.n_nonzero_coefs_,
-            self._pursuit(self.pursuit), bool(use_gram), self.seed_, examples, memory,
-        )  # fmt: skip
-
-    def _pursuit(self, setting: Any) -> Pursuit:
-        max_iter = check_count(self.sp_max_iter, "sp_max_iter", 0)
-        cg_iter = check_count(self.sp_cg_iter, "sp_cg_iter")
-        return make_part("pursuit", setting, max_iter=max_iter, cg_iter=cg_iter)
-
-    def _parts(self) -> Parts:
-        minimum, subset = self.min_atom_nonzeros, self.clearing_subset
-        minimum = ceil(0.8 * self.atom_nonzeros_) if minimum is None else minimum
-        if check_count(minimum, "min_atom_nonzeros", 0) > self.atom_nonzeros_:
-            raise ValueError(f"min_atom_nonzeros is {minimum}, above k = {self.atom_nonzeros_}")
-        step_rule = make_part("update", self.update)
-        clearing = make_part(
-            "clearing",
-            getattr(step_rule, "clearing", "worst") if self.clearing == "auto" else self.clearing,
-            subset=None if subset is None else check_count(subset, "clearing_subset"),
-            min_uses=check_count(self.min_uses, "min_uses", 0),
-            max_similarity=check_positive(self.max_similarity, "max_similarity"),
-        )
-        return Parts(
-            step_rule, make_part("thresholding", self.thresholding, minimum=minimum), clearing
-        )
-
-    def _schedule(self, training: Training, n_sweeps: float, seed: int) -> Schedule:
-        return Schedule(
-            len(training.examples),
-            check_count(self.batch_size, "batch_size"),
-            check_positive(n_sweeps, "n_sweeps"),
-            check_count(self.clearings_per_sweep, "clearings_per_sweep", 0),
-            check_count(self.tests_per_sweep, "tests_per_sweep", 0),
-            seed,
-        )
-
-    def _coding(self, pursuit: Any, n_jobs: int | None) -> dict[str, Any]:
-        return {
-            "n_nonzero_coefs": self.n_nonzero_coefs_,
-            "method": self._pursuit(pursuit),
+    def _tester(self, used: Settings, training: Training, tests: Examples) -> Callable[[], float]:
+        options = {
+            "n_nonzero_coefs": training.n_nonzero_coefs,
+            "method": make_pursuit(used, used["test_pursuit"] or used["pursuit"]),
             "use_gram": self.use_gram,
-            "n_jobs": n_jobs,
+            "n_jobs": self.test_n_jobs or self.n_jobs,
             "device": self.device,
         }
-
-    def _tester(self, training: Training, tests: Examples) -> Callable[[], float]:
-        options = self._coding(self.test_pursuit or self.pursuit, self.test_n_jobs or self.n_jobs)
         return lambda: pursuit_rmse(tests, _dictionary_of(training), **options)
 
-    def _publish(self, training: Training, history: History) -> Self:
+    def _publish(self, used: Settings, training: Training, history: History) -> Self:
         download = training.device.download
-        self.dictionary_, self.use_gram_, self.seed_ = (
-            _dictionary_of(training),
-            training.use_gram,
-            training.seed,
-        )
+        self.dictionary_ = _dictionary_of(training)
+        self.atom_nonzeros_, self.n_nonzero_coefs_ = used["atom_nonzeros"], used["n_nonzero_coefs"]
+        self.data_range_, self.use_gram_ = used["data_range"], used["use_gram"]
+        self.seed_ = used["seed"]
         self.history_ = {column: np.array(values) for column, values in history.items()}
         # What `partial_fit` needs to go on, apart from the momentum, which is too large to keep.
         self.atom_norms_ = download(training.dictionary.norms)
         self.notes_ = {name: download(note) for name, note in training.notes.items()}
         return self
+
+
+def _start(used: Settings, examples: Examples, device: Device, memory: Any = None) -> Training:
+    examples.scale = PIXEL_RANGE / used["data_range"]
+    basis = ResidentBasis(
+        WaveletBasis(used["image_shape"], used["wavelet"]), device, examples.dtype
+    )
+    return Training(
+        basis, used["n_components"], used["atom_nonzeros"], used["n_nonzero_coefs"],
+        make_pursuit(used, used["pursuit"]), used["use_gram"], used["seed"], examples,
+        None if memory is None else device.upload(memory),
+    )  # fmt: skip
 
 
 def _dictionary_of(training: Training) -> SparseDictionary:

@@ -29,6 +29,15 @@ _BUILT_IN: dict[str, dict[str, Callable[..., Any]]] = {
 }
 
 
+def is_built_in(role: str, setting: Any) -> bool:
+    return isinstance(setting, str) and setting in _BUILT_IN[role]
+
+
+def is_made(setting: Any) -> bool:
+    """Whether the setting is the part itself, and not a name or a class to make it from."""
+    return not isinstance(setting, str) and not inspect.isclass(setting)
+
+
 def make_part(role: str, setting: Any, **offered: Any) -> Any:
     """A class is built with those of the `offered` settings that its constructor names."""
     if isinstance(setting, str) and ":" in setting:
@@ -41,7 +50,7 @@ def make_part(role: str, setting: Any, **offered: Any) -> Any:
             setting = pkgutil.resolve_name(setting)
         except (ImportError, AttributeError) as error:
             raise ValueError(f"{role} {setting!r} cannot be imported: {error}") from error
-    if isinstance(setting, str) and setting in _BUILT_IN[role]:
+    if is_built_in(role, setting):
         factory = _BUILT_IN[role][setting]
     elif inspect.isclass(setting):
         factory = setting

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
+from trainlets.archive import check_array
 from trainlets.dictionary.resident import ResidentBasis, ResidentSparse, reciprocal
+from trainlets.kernels.checks import checked_atoms
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Rows
 from trainlets.learning.examples import Examples, Signals
-from trainlets.pursuit.methods import Goal, Pursuit, pose
+from trainlets.pursuit.methods import Goal, Pursuit, pose, pursue
+from trainlets.validation import as_csr
 
 
 class Batch(NamedTuple):
@@ -21,6 +24,8 @@ class Batch(NamedTuple):
     masks: Array | None
     codes: Array
     residuals: Array
+    # Of the signals.
+    norms: Array
 
 
 @dataclass
@@ -52,7 +57,7 @@ class Training:
         self.uses = np.zeros(self.n_atoms, np.int64)
 
     def _new_memory(self) -> Array:
-        shape = (self.n_atoms, self.basis.wavelets.n_wavelets)
+        shape = self.shape
         needed, free = prod(shape) * self.basis.dtype.itemsize, self.device.free_bytes()
         if needed > free:
             raise MemoryError(
@@ -60,6 +65,11 @@ class Training:
                 f"{free / 1e9:.1f} GB are free: use fewer atoms, smaller images or patches"
             )
         return self.device.zeros(shape, self.basis.dtype)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of A, and of its memory."""
+        return self.n_atoms, self.basis.wavelets.n_wavelets
 
     @property
     def device(self) -> Device:
@@ -72,7 +82,14 @@ class Training:
             self._dictionary = ResidentSparse(self.basis, self.atoms)
         return self._dictionary
 
-    def set_atoms(self, atoms: Rows) -> None:
+    def set_atoms(self, atoms: Rows | scipy.sparse.csr_array, *, check: bool = True) -> None:
+        """Checking the atoms reads them on the host, so the library's own steps skip it."""
+        if scipy.sparse.issparse(atoms):
+            if atoms.shape != self.shape:  # type: ignore[union-attr]
+                raise ValueError(f"the matrix of atoms must have shape {self.shape}")
+            atoms = Rows.from_scipy(as_csr(atoms, "the matrix of atoms"), self.basis.dtype)
+        if check:
+            atoms = checked_atoms(self.device, atoms, self.shape, self.basis.dtype)
         self.atoms, self._dictionary = atoms, None
 
     def generator(self, purpose: str) -> np.random.Generator:
@@ -87,11 +104,17 @@ class Training:
         self, signals: Signals, pursuit: Pursuit | None = None, count: int | None = None
     ) -> Batch:
         count = min(count or self.n_nonzero_coefs, self.n_atoms)
-        codes = encode(self.dictionary, signals, pursuit or self.pursuit, count, self.use_gram)
+        device, n_signals = self.device, len(signals.rows)
+        norms = device.xp.sqrt(energies(device, signals.rows))
+        unit = signals.rows * reciprocal(device.xp, norms[:, None])
+        problem = pose(self.dictionary, unit, self.use_gram, signals.masks)
+        goal = Goal([count], np.full(n_signals, -1.0), np.zeros(n_signals))
+        (found,) = pursue(pursuit or self.pursuit, self.dictionary, problem, goal)
+        codes = device.densify(found, self.n_atoms) * norms[:, None]
         residuals = signals.rows - self.dictionary.synthesize(codes)
         if signals.masks is not None:
             residuals *= signals.masks
-        return Batch(signals.rows, signals.masks, codes, residuals)
+        return Batch(signals.rows, signals.masks, codes, residuals, norms)
 
     def similarities(self, chosen: np.ndarray) -> np.ndarray:
         """|Inner products| of the chosen atoms with all, and zero for an atom with itself."""
@@ -105,23 +128,25 @@ class Training:
 
     def replace(self, chosen: np.ndarray, coefficients: scipy.sparse.csr_array) -> None:
         """Give the chosen atoms new rows of A, and no momentum."""
+        coefficients, shape = as_csr(coefficients, "new atoms"), (len(chosen), self.shape[1])
+        if coefficients.shape != shape:
+            raise ValueError(f"the new atoms have shape {coefficients.shape}, and not {shape}")
         order = np.arange(self.n_atoms)
         order[chosen] = self.n_atoms + np.arange(len(chosen))
         both = scipy.sparse.vstack([self.basis.download(self.atoms), coefficients], format="csr")
-        self.set_atoms(self.basis.upload(both[order]))
+        self.set_atoms(both[order])
         self.memory[self.device.upload(chosen)] = 0
+
+
+def check_notes(notes: dict[str, np.ndarray], n_atoms: int, dtype: np.dtype) -> None:
+    """Check notes that come from a file: the built-in ones fully, and others for being numbers."""
+    for name, note in notes.items():
+        shape = {"usage": (n_atoms,), "norms": (note.size,)}.get(name)
+        if shape:
+            check_array(note, name, shape, dtype, least=0)
+        elif note.dtype.kind not in "biufc":
+            raise ValueError(f"the note {name} holds no numbers")
 
 
 def energies(device: Device, rows: Array) -> Array:
     return device.xp.einsum("ij,ij->i", rows, rows)
-
-
-def encode(
-    dictionary: ResidentSparse, signals: Signals, pursuit: Pursuit, count: int, use_gram: bool
-) -> Array:
-    """Dense codes of signals that are already on the device."""
-    device, n_signals = dictionary.device, len(signals.rows)
-    norms = device.xp.sqrt(energies(device, signals.rows))[:, None]
-    problem = pose(dictionary, signals.rows * reciprocal(device.xp, norms), use_gram, signals.masks)
-    goal = Goal([count], np.full(n_signals, -1.0), np.zeros(n_signals))
-    return device.densify(pursuit(dictionary, problem, goal)[0], dictionary.shape[0]) * norms

@@ -1,12 +1,18 @@
-"""Fingerprints of the parts that a run names by import path, a user's own among them."""
+"""Fingerprints of the code that trains a run: the learner's, and that of a user's own parts."""
 
-import hashlib
 import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from trainlets.fingerprint import code_fingerprint
+from trainlets.fingerprint import code_fingerprint, fingerprint_imports, library_file, source_file
 from trainlets.study.plan import Run
+
+
+def learner_fingerprints(run: Run, device: str) -> list[str]:
+    """Hash all that decides what the run learns. The GPU's kernels count only on a GPU."""
+    kernels = [] if device == "cpu" else ["trainlets.kernels.gpu"]
+    return [code_fingerprint("trainlets.learning.osdl", *kernels), *part_fingerprints(run)]
 
 
 def part_fingerprints(run: Run) -> list[str]:
@@ -31,4 +37,14 @@ def _fingerprint(module: str, run: Run) -> str:
         raise ValueError(
             f"{run.name}: the module {module!r} is neither installed nor in the current folder"
         )
-    return hashlib.sha256(Path(spec.origin).read_bytes()).hexdigest()[:16]
+    root = Path(spec.origin).parents[module.count(".") + (Path(spec.origin).stem == "__init__")]
+    try:
+        return fingerprint_imports([module], partial(_locate, module.partition(".")[0], root))
+    except (SyntaxError, ImportError) as error:
+        raise ValueError(f"{run.name}: the module {module!r} cannot be read: {error}") from error
+
+
+def _locate(package: str, root: Path, module: str) -> Path | None:
+    """Follow imports into trainlets, the part's own package and the current folder."""
+    own = source_file(module, root) if module.partition(".")[0] == package else None
+    return own or library_file(module) or source_file(module, Path.cwd())

@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 
 from trainlets.faces.store import Faces
-from trainlets.fingerprint import code_fingerprint
 from trainlets.learning.osdl import OSDL
 from trainlets.storage import save
-from trainlets.study.parts import part_fingerprints
+from trainlets.study.parts import learner_fingerprints
 from trainlets.study.plan import Run
 
 
@@ -36,7 +35,7 @@ def train_run(
     if pacer is not None:
         settings["max_time"] = float(pacer.groupby("seed")["seconds"].max().mean())
     # A checkpoint from other settings, data or code has another name, and is never opened.
-    code = [code_fingerprint(__name__), *part_fingerprints(run)]
+    code = learner_fingerprints(run, device)
     identity = (run.settings, settings.get("max_time"), train.fingerprint, test.fingerprint, code)
     key = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 

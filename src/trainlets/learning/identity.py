@@ -1,0 +1,136 @@
+"""Telling one custom part from another by what it is now, in memory.
+
+Its file would not do: a notebook has none, and a `partial` or a closure is more than its text.
+"""
+
+import copyreg
+import dis
+import hashlib
+import inspect
+import sys
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+# These come and go with the layout of the source.
+_FILLER = ("NOP", "EXTENDED_ARG")
+
+
+def identify(part: Any) -> str:
+    """A hash of its state, its compiled code, and the user's functions and values that it names.
+
+    Comments, docstrings and layout do not count, nor does the code of trainlets or of a library.
+    """
+    return hashlib.sha256(repr(_Description().of(part)).encode()).hexdigest()[:16]
+
+
+class _Description:
+    def __init__(self) -> None:
+        # Whatever is being described, against cycles; and the user's code that was met.
+        self._open: list[int] = []
+        self._code: dict[int, Any] = {}
+        self._own_package: str | None = None
+
+    def of(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or type(value) in (bool, int, float, complex, str, bytes):
+            return value
+        if id(value) in self._open or id(value) in self._code:
+            return "again", getattr(value, "__qualname__", None)
+        self._open.append(id(value))
+        try:
+            return self._compound(value)
+        finally:
+            self._open.pop()
+
+    def _compound(self, value: Any) -> Any:
+        if isinstance(value, ModuleType):
+            return value.__name__
+        if isinstance(value, FunctionType | type):
+            return self._definition(value)
+        if isinstance(value, CodeType):
+            return self._instructions(value)
+        if isinstance(value, list | tuple):
+            return self.of(type(value)), [self.of(item) for item in value]
+        if isinstance(value, set | frozenset):
+            return sorted(repr(self.of(item)) for item in value)
+        if isinstance(value, Mapping):
+            return [(self.of(key), self.of(item)) for key, item in value.items()]
+        if isinstance(value, property):
+            return self.of(value.fget)
+        if isinstance(value, cached_property):
+            return self.of(value.func)
+        if hasattr(value, "__wrapped__"):
+            return self.of(value.__wrapped__)
+        if hasattr(type(value), "__dlpack__"):
+            array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+            if array.dtype != object:
+                return array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).digest()
+        try:
+            # How pickle would rebuild it, which covers partials, slots and random generators.
+            recipe = copyreg.dispatch_table.get(type(value), lambda v: v.__reduce_ex__(2))(value)
+        except Exception:  # An open file or a lock has no state that a run could depend on.
+            return self.of(type(value))
+        if isinstance(recipe, str):
+            return recipe
+        return [self.of(list(item) if isinstance(item, Iterator) else item) for item in recipe]
+
+    def _definition(self, value: Any) -> Any:
+        if not self._is_users(value.__module__):
+            return value.__qualname__, self.of(getattr(value, "__wrapped__", None))
+        self._code[id(value)] = value
+        if isinstance(value, type):
+            members = sorted(vars(value).items())
+            return self.of(value.__bases__), [
+                (name, self.of(member))
+                for name, member in members
+                if inspect.isfunction(member) or not name.startswith(("__", "_abc_", "_is_"))
+            ]
+        names = sorted(set(_names_in(value.__code__)))
+        named = {name: value.__globals__[name] for name in names if name in value.__globals__}
+        captured = inspect.getclosurevars(value).nonlocals
+        # Of the user's own modules, whatever could be meant by `module.name`.
+        members = [
+            (name, vars(module)[name])
+            for module in (*named.values(), *captured.values())
+            if isinstance(module, ModuleType) and self._is_users(module.__name__)
+            for name in names
+            if name in vars(module)
+        ]
+        used = {name: named[name] for name in _names_in(value.__code__, True) if name in named}
+        defaults = value.__defaults__, value.__kwdefaults__
+        return self.of([value.__code__, defaults, captured, used, members])
+
+    def _instructions(self, code: CodeType) -> Any:
+        steps = [step for step in dis.get_instructions(code) if step.opname not in _FILLER]
+        offsets = [step.offset for step in steps]
+        return [
+            (step.opname, int(np.searchsorted(offsets, step.argval)))
+            if step.opcode in dis.hasjrel
+            else (step.opname, self.of(step.argval))
+            for step in steps
+        ]
+
+    def _is_users(self, module: str | None) -> bool:
+        """The package of the first definition met is the user's, even if it is installed."""
+        package = (module or "").partition(".")[0]
+        if package == "trainlets" or (package in sys.stdlib_module_names and package != "__main__"):
+            return False
+        if self._own_package is None and package not in ("numpy", "scipy", "torch"):
+            self._own_package = package
+        file = getattr(sys.modules.get(package), "__file__", None) or ""
+        return package == self._own_package or not any(name in file for name in _PACKAGE_FOLDERS)
+
+
+def _names_in(code: CodeType, only_globals: bool = False) -> Iterator[str]:
+    """The names that the code, and any nested in it, looks up."""
+    for step in dis.get_instructions(code):
+        if isinstance(step.argval, CodeType):
+            yield from _names_in(step.argval, only_globals)
+        elif step.opname == "LOAD_GLOBAL" or (step.opcode in dis.hasname and not only_globals):
+            yield step.argval

@@ -1,0 +1,106 @@
+"""From OSDL's settings as given to the settings as used, and to the parts that they call for."""
+
+from math import ceil
+from typing import Any
+
+from trainlets.dictionary.wavelets import WaveletBasis
+from trainlets.kernels.device import Device
+from trainlets.learning.examples import Examples
+from trainlets.learning.loop import Parts
+from trainlets.learning.parts import is_built_in, is_made, make_part
+from trainlets.learning.schedule import Schedule
+from trainlets.pursuit.methods import Pursuit, gram_pays
+from trainlets.validation import check_count, check_positive
+
+# By the names of OSDL's parameters, with the `seed` in place of `random_state`. Those as used also
+# have `update_constants`: the attributes of a built-in step rule.
+Settings = dict[str, Any]
+
+# The settings from which a part is made, and its names for them.
+_OPTIONS = {
+    "pursuit": {"sp_max_iter": "max_iter", "sp_cg_iter": "cg_iter"},
+    "thresholding": {"min_atom_nonzeros": "minimum"},
+    "clearing": {
+        "clearing_subset": "subset",
+        "min_uses": "min_uses",
+        "max_similarity": "max_similarity",
+    },
+}
+
+
+def resolve(given: Settings, examples: Examples, n_examples: float, device: Device) -> Settings:
+    """Check the settings and work out those that are None. A stream has infinite `n_examples`."""
+    basis, used = WaveletBasis(given["image_shape"], given["wavelet"]), dict(given)
+
+    def size(name: str, default: float, most: float) -> int:
+        chosen = max(1, round(default)) if given[name] is None else check_count(given[name], name)
+        used[name] = int(min(chosen, most))
+        return used[name]
+
+    # In the proportions of the report's first experiment.
+    n_features = basis.n_features
+    n_atoms = size("n_components", min(n_examples / 3, 4 * n_features, 1500), float("inf"))
+    nonzeros = size("atom_nonzeros", max(32, 0.75 * n_features**0.5), basis.n_wavelets)
+    count = size("n_nonzero_coefs", min(n_atoms / 9, n_features / 8), min(n_atoms, n_features))
+    minimum = given["min_atom_nonzeros"]
+    used["min_atom_nonzeros"] = minimum = ceil(0.8 * nonzeros) if minimum is None else minimum
+    if check_count(minimum, "min_atom_nonzeros", 0) > nonzeros:
+        raise ValueError(f"min_atom_nonzeros is {minimum}, above k = {nonzeros}")
+    check_count(given["seed"], "the seed", 0)
+    check_count(given["min_uses"], "min_uses", 0)
+    check_positive(given["max_similarity"], "max_similarity")
+    for name, check in (("clearing_subset", check_count), ("max_time", check_positive)):
+        if given[name] is not None:
+            check(given[name], name)
+
+    span = examples.value_range() if given["data_range"] is None else given["data_range"]
+    used["data_range"] = check_positive(span, "data_range")
+    needed, use_gram = check_count(given["batch_size"], "batch_size") * count, given["use_gram"]
+    used["use_gram"] = bool(
+        gram_pays(device, n_atoms, examples.dtype, needed) if use_gram is None else use_gram
+    )
+    step_rule = make_part("update", given["update"], **given.get("update_constants", {}))
+    used["update_constants"] = vars(step_rule) if is_built_in("update", given["update"]) else {}
+    if given["clearing"] == "auto":
+        used["clearing"] = getattr(step_rule, "clearing", "worst")
+    return used
+
+
+def check_none_ignored(given: Settings, defaults: list[str]) -> None:
+    """Refuse a setting that cannot take effect, because its part came ready-made."""
+    for role, options in _OPTIONS.items():
+        part = given[role]
+        if not is_made(part) or (role == "pursuit" and given["test_pursuit"] == "sp"):
+            continue
+        for name, own_name in options.items():
+            if name not in defaults and getattr(part, own_name, given[name]) != given[name]:
+                raise ValueError(f"{name} has no effect on a {role} object: set {own_name} there")
+
+
+def make_pursuit(settings: Settings, choice: Any) -> Pursuit:
+    check_count(settings["sp_max_iter"], "sp_max_iter", 0)
+    check_count(settings["sp_cg_iter"], "sp_cg_iter")
+    return _make("pursuit", choice, settings)
+
+
+def make_parts(used: Settings) -> Parts:
+    return Parts(
+        make_part("update", used["update"], **used["update_constants"]),
+        _make("thresholding", used["thresholding"], used),
+        _make("clearing", used["clearing"], used),
+    )
+
+
+def make_schedule(used: Settings, n_examples: int, n_sweeps: float, seed: int) -> Schedule:
+    return Schedule(
+        n_examples,
+        int(used["batch_size"]),
+        check_positive(n_sweeps, "n_sweeps"),
+        check_count(used["clearings_per_sweep"], "clearings_per_sweep", 0),
+        check_count(used["tests_per_sweep"], "tests_per_sweep", 0),
+        seed,
+    )
+
+
+def _make(role: str, choice: Any, settings: Settings) -> Any:
+    return make_part(role, choice, **{own: settings[name] for name, own in _OPTIONS[role].items()})

@@ -18,6 +18,7 @@ _PHOTO_SUFFIXES = {
 }
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
 _SIDE_FOLDERS = {"__MACOSX", "@eaDir"}
+_SIDE_FILES = {"Icon", "Icon\r", "Icon_", "Thumbs.db", "desktop.ini"}
 
 
 class UnreadableImage(ValueError):
@@ -64,7 +65,7 @@ def read_image(
                 if image.width * image.height > max_pixels:
                     raise Image.DecompressionBombError
                 image.load()
-                ImageOps.exif_transpose(image, in_place=True)
+                _turn_upright(image)
                 return image if mode == "stored" else to_8_bits(image, mode)
         except UnidentifiedImageError:
             if start[4:] in _HEIC_BRANDS:
@@ -78,22 +79,41 @@ def read_image(
             raise UnreadableImage(name, "corrupt", str(error)) from error
 
 
-def list_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield every file under a folder, in an order that depends only on the names."""
+def _turn_upright(image: Image.Image) -> None:
+    try:
+        ImageOps.exif_transpose(image, in_place=True)
+    except MemoryError:
+        raise
+    except Exception:  # Pillow turns the pixels, and only then trips over a mistyped tag.
+        image.info.pop("exif", None)
 
-    def walk(parent: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
-        real = parent.resolve()
+
+def list_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield every file under a folder, in an order that depends only on the names.
+
+    A subfolder that cannot be read is yielded itself. Links that lead back up are not followed.
+    """
+    root = Path(folder)
+
+    def walk(parent: Path, ancestors: frozenset[str]) -> Iterator[Path]:
+        real = os.path.realpath(parent)
         if real in ancestors:
             return
-        with os.scandir(parent) as entries:
-            children = sorted((entry.name, entry.is_dir()) for entry in entries)
+        try:
+            with os.scandir(parent) as entries:
+                children = sorted((entry.name, _is_folder(entry)) for entry in entries)
+        except OSError:
+            if parent == root:
+                raise
+            yield parent
+            return
         for name, is_folder in children:
             if is_folder:
                 yield from walk(parent / name, ancestors | {real})
             else:
                 yield parent / name
 
-    return walk(Path(folder), frozenset())
+    return walk(root, frozenset(map(str, Path(os.path.realpath(root)).parents)))
 
 
 def list_photos(path: str | os.PathLike[str]) -> list[Path]:
@@ -101,32 +121,51 @@ def list_photos(path: str | os.PathLike[str]) -> list[Path]:
     root = Path(path)
     if root.is_file():
         return [root]
-    return [
-        file
-        for file in list_files(root)
-        if not is_side_file(file.relative_to(root).as_posix())
-        and file.is_file()
-        and (has_photo_suffix(file.name) or _starts_like_a_photo(file))
-    ]
+    photos = []
+    for file in list_files(root):
+        if is_side_file(file.relative_to(root).as_posix()):
+            continue
+        if is_regular_file(file):
+            photos += [file] * is_photo(file.name, file)
+        else:
+            warnings.warn(f"{file} cannot be read, and is passed over", stacklevel=2)
+    return photos
+
+
+def is_regular_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, this does not raise in a folder that may not be entered."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def is_photo(name: str, content: Path | bytes) -> bool:
+    """Tell a photo, sound or not, by its suffix or else by its first bytes."""
+    if has_photo_suffix(name):
+        return True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            file = io.BytesIO(content) if isinstance(content, bytes) else content
+            Image.open(file, formats=FORMATS).close()
+    except Exception:  # Pillow's decoders raise many kinds on damaged data.
+        return False
+    return True
 
 
 def is_side_file(name: str) -> bool:
     """Tell whether a relative path is hidden, or is a file manager's bookkeeping."""
     parts = PurePosixPath(name).parts
     hidden = any(part in _SIDE_FOLDERS or (part[0] == "." and part != "..") for part in parts)
-    return hidden or name.rpartition("/")[2] in ("Icon", "Icon\r", "Icon_", "Thumbs.db")
+    return hidden or name.rpartition("/")[2] in _SIDE_FILES
 
 
 def has_photo_suffix(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in _PHOTO_SUFFIXES
 
 
-def _starts_like_a_photo(path: Path) -> bool:
+def _is_folder(entry: os.DirEntry[str]) -> bool:
     try:
-        Image.open(path, formats=FORMATS).close()
-    except (OSError, ValueError, Image.DecompressionBombError):
+        return entry.is_dir()
+    except OSError:  # A link to itself, or into a folder that may not be entered.
         return False
-    return True
 
 
 def to_8_bits(image: Image.Image, mode: str | None) -> Image.Image:

@@ -21,10 +21,20 @@ def store(people):
 
 @pytest.fixture
 def server():
-    """Serves `.files` on loopback. Each number in `.cuts` breaks one reply after so many bytes."""
+    """Serves `.files` on loopback. Each number in `.cuts` breaks one reply after so many bytes.
+
+    Each (status, headers, body) in `.mishaps` is sent once, in place of a proper reply.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            if site.mishaps:
+                status, headers, body = site.mishaps.pop(0)
+                self.send_response(status)
+                for header in headers.items():
+                    self.send_header(*header)
+                self.end_headers()
+                return self.wfile.write(body)
             content = site.files.get(self.path)
             start = int(self.headers["Range"][6:-1]) if site.resumes else 0
             site.starts.append(start)
@@ -40,6 +50,7 @@ def server():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
         site.files, site.cuts, site.starts, site.resumes = {}, [], [], True
+        site.mishaps = []
         site.url = f"http://127.0.0.1:{site.server_port}"
         threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
         yield site

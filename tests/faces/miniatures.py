@@ -81,5 +81,11 @@ def manifest(store):
         return list(csv.DictReader(file))
 
 
+def contents(store):
+    """All that a store holds, but for its lock and any replacement under way."""
+    files = {file.relative_to(store): file for file in store.rglob("*") if file.is_file()}
+    return {name: file.read_bytes() for name, file in files.items() if str(name)[0] != "."}
+
+
 def difference(one, other):
     return np.abs(np.asarray(one, float) - np.asarray(other, float)).mean()

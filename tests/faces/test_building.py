@@ -9,7 +9,17 @@ import time
 import numpy as np
 import psutil
 import pytest
-from faces.miniatures import difference, encode, jpeg, manifest, orl_files, portrait, write
+from faces.miniatures import (
+    contents,
+    difference,
+    encode,
+    jpeg,
+    manifest,
+    name_table,
+    orl_files,
+    portrait,
+    write,
+)
 from filelock import FileLock
 from PIL import Image
 
@@ -18,11 +28,7 @@ from trainlets.faces import build, shards
 from trainlets.faces.build import build_store
 from trainlets.faces.settings import CropSettings
 from trainlets.faces.store import load_faces
-
-
-def contents(store):
-    files = (file for file in store.rglob("[!.]*") if file.is_file())
-    return {file.relative_to(store): file.read_bytes() for file in files}
+from trainlets.images import list_photos
 
 
 @pytest.fixture
@@ -117,10 +123,22 @@ def test_a_store_is_reused_but_replaced_only_on_request(tmp_path):
     with pytest.raises(FileExistsError, match="other min_size"):
         build_store([photos], out, CropSettings(min_size=30))
     write(photos, {"b.jpg": jpeg(2)})
-    with pytest.raises(FileExistsError, match="other inputs"):
+    with pytest.raises(FileExistsError, match="other photos"):
         build_store([photos], out)
     assert contents(out) == before
     assert len(build_store([photos], out, overwrite=True)) == 2
+
+
+def test_a_side_file_that_appears_during_a_pause_shifts_nothing(
+    tmp_path, monkeypatch, small_shards
+):
+    photos = write(tmp_path / "photos", {f"{person}.jpg": jpeg(person) for person in range(1, 13)})
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(build, "write_shard", lambda *a: 1 / 0 if a[1] else shards.write_shard(*a))
+        build_store([photos], tmp_path / "store")
+    write(photos, {".DS_Store": b"x", "0 notes.txt": b"x"})
+    build_store([photos], tmp_path / "store")
+    assert contents(tmp_path / "store") == contents(build_store([photos], tmp_path / "whole").path)
 
 
 def test_other_folders_are_never_written_to(tmp_path, people):
@@ -183,6 +201,48 @@ def test_the_command_crops_a_folder_of_archives_and_a_lone_photo(tmp_path, capsy
     assert "3 faces of 2 named people" in printed
     assert "2 kept, 1 not a photo" in printed
     assert json.loads((out / "store.json").read_text())["faces"] == len(load_faces(out)) == 3
+
+
+def test_max_photos_counts_only_photos_and_is_shared_among_the_sources(tmp_path):
+    clutter = {".DS_Store": b"x", "0.jpg.json": b"{}", "__MACOSX/0.jpg": b"x"}
+    sources = [
+        write(tmp_path / name, clutter | {f"{p}": jpeg(p) for p in people})
+        for name, people in {"a.tar": range(1, 9), "b": range(11, 19), "c.zip": [21]}.items()
+    ]
+    store = build_store(sources, tmp_path / "store", CropSettings(max_photos=7)).path
+    kept = [row["photo"] for row in manifest(store) if row["face"]]
+    assert kept == ["1", "2", "3", "11", "12", "13", "21"]
+
+
+def test_a_table_of_names_is_read_even_past_the_limit(tmp_path):
+    names = {f"1{p}/1{p}_1981-05-05_2009.jpg": f"Person {p}" for p in (1, 2, 3)}
+    files = {name: jpeg(p) for p, name in enumerate(names, 1)}
+    archive = write(tmp_path / "wiki.tar", files | {"wiki.mat": name_table("wiki", names)})
+    store = build_store([archive], tmp_path / "store", CropSettings(max_photos=2)).path
+    assert [row["person"] for row in manifest(store) if row["face"]] == ["Person 1", "Person 2"]
+
+
+def test_folders_that_cannot_be_entered_are_listed_and_passed_over(tmp_path, monkeypatch):
+    photos = write(tmp_path / "photos", {"a.jpg": jpeg(1), "closed/b.jpg": jpeg(2)})
+    write(tmp_path, {"outside.jpg": jpeg(3)})
+    for name, target in {"itself": "itself", "here": ".", "up": "..", "gone.zip": "no"}.items():
+        (photos / name).symlink_to(target)
+    scandir = os.scandir
+
+    def refuse(path):  # File modes would not stop root.
+        if str(path).endswith("closed"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refuse)
+    statuses = {
+        r["photo"]: r["status"] for r in manifest(build_store([photos], tmp_path / "s").path)
+    }
+    assert statuses == {"a.jpg": "kept"} | dict.fromkeys(
+        ["closed", "gone.zip", "itself"], "unreadable"
+    )
+    with pytest.warns(UserWarning, match="cannot be read"):
+        assert list_photos(photos) == [photos / "a.jpg"]
 
 
 def test_the_summary_of_many_sources_is_short_and_all_that_is_printed(tmp_path, people, capfd):

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 from faces.miniatures import jpeg, manifest, name_table, write
 
+from trainlets.faces.fetch import cache_folder, fetch_models
 from trainlets.faces.splits import load_split
 from trainlets.faces.store import load_faces
 
@@ -88,6 +91,41 @@ def test_all_layouts_become_a_split_and_too_few_faces_stop_the_study(tmp_path, s
 
     write(Path(config["megaface"]), {"late/arrival.jpg": jpeg(30)})
     assert "rule crop_faces" in snakemake(tmp_path, config, SPLIT, "--dry-run").stdout
+
+
+def test_a_study_crops_again_only_for_other_photos_or_a_lost_store(tmp_path, monkeypatch, server):
+    monkeypatch.setenv("TRAINLETS_CACHE", str(cache_folder()))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    study, link = tmp_path / "study", "data/stores/quick.faces.store"
+    photos = write(tmp_path / "{my} photos", {"a/1.jpg": jpeg(1), "b/1.jpg": jpeg(2)})
+    shutil.copy(fetch_models()[1], tmp_path / "{a}.tflite")
+    archive = write(study / "data/downloads/wiki.tar", {"11/1_1981-05-05_2009.jpg": jpeg(3)})
+    os.utime(archive, (0, 0))
+    config = {"sources": ["wiki"], "megaface": "~/{my} photos"}
+    config["faces"] = {"models": ["~/{a}.tflite"], "mirrors": {"wiki": {"url": server.url}}}
+
+    def run(*options):
+        done = snakemake(study, config, link, *options)
+        assert done.returncode == 0, done.stdout
+        return done.stdout
+
+    assert "download_collection" not in run("--forceall")
+    first = load_faces(study / link)
+    assert len(first) == 3
+
+    write(photos, {".DS_Store": b"x", "a/1.jpg": jpeg(1)})
+    archive.touch()
+    study = study.rename(tmp_path / "renamed")
+    assert "Nothing to be done" in run()
+
+    shutil.rmtree(load_faces(study / link).path)
+    assert "No study uses" not in run()
+    assert load_faces(study / link).fingerprint == first.fingerprint
+
+    write(photos, {"a/1.jpg": jpeg(4)})
+    assert f"No study uses the store data/stores/{first.path.name}" in run()
+    (study / "data/downloads/wiki.tar").unlink()
+    assert "Nothing to be done" in run("--dry-run")
 
 
 def test_a_wrong_checksum_stops_the_workflow(tmp_path, config):

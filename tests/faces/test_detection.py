@@ -6,6 +6,7 @@ import pytest
 from faces.miniatures import difference, encode, group, head, manifest, portrait, write
 from PIL import Image
 
+from trainlets.faces import detection
 from trainlets.faces.build import build_store
 from trainlets.faces.detection import open_detector
 from trainlets.faces.fetch import fetch_models
@@ -69,6 +70,43 @@ def test_levelling_undoes_a_tilt(tmp_path):
     assert difference(*level[:]) < 0.7 * difference(*plain[:])
     upright, turned = (float(row["angle"]) for row in manifest(level.path))
     assert upright - turned == pytest.approx(15, abs=5)
+
+
+@pytest.mark.parametrize("degrees", [45, 90, 135, 180, 250])
+def test_the_tilt_of_a_turned_photo_is_found(degrees):
+    photos = [portrait(p).rotate(-degrees, Image.Resampling.BICUBIC, True) for p in range(1, 9)]
+    for (face,) in detect(photos):
+        assert abs(cmath.phase(cmath.rect(1, face.tilt - np.radians(degrees)))) < np.radians(20)
+
+
+def test_a_plain_crop_is_upright_too(tmp_path):
+    crops = []
+    for degrees in (0, 90, 180):
+        photo = encode(portrait(2).rotate(degrees, expand=True), "PNG")
+        photos = write(tmp_path / f"{degrees}.zip", {"a.png": photo})
+        crops += [build_store([photos], tmp_path / str(degrees), CropSettings(level_eyes=False))[0]]
+    assert max(difference(crop, crops[0]) for crop in crops) < 1
+
+
+def test_an_inverted_face_among_upright_ones_is_turned_alone():
+    photo = group({1: (20, 30, 1), 2: (180, 30, 1)}, (480, 180))
+    photo.paste(head(5).rotate(180), (340, 30))
+    faces = sorted(detect([photo])[0], key=lambda face: face.centre.real)
+    assert [abs(face.quarter_turns) for face in faces] == [0, 0, 2]
+
+
+def test_upright_portraits_need_few_passes(monkeypatch):
+    passes, run = [], detection.run_model
+    monkeypatch.setattr(detection, "run_model", lambda *given: passes.append(1) or run(*given))
+    detect(portrait(person) for person in range(1, 41))
+    assert len(passes) < 1.5 * 40
+
+
+@pytest.mark.parametrize("settings", [{}, {"detector": "haar", "models": []}])
+def test_small_faces_are_found_in_a_very_wide_photo(settings):
+    places = {p: (1100 * p - 700, 50 + 20 * p, 1) for p in range(1, 9)}
+    (found,) = detect([group(places, (9000, 400))], **settings)
+    assert sorted(round((face.centre.real + 700) / 1100) for face in found) == list(places)
 
 
 def test_haar_finds_the_same_place_as_mediapipe():

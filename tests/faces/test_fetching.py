@@ -38,6 +38,42 @@ def test_a_later_call_resumes_what_an_earlier_one_gave_up(server, url, tmp_path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [CONTENT]
 
 
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        (200, {}, b"<!DOCTYPE html><title>Sign in</title>"),
+        (200, {}, b"\n<html>" + b" " * 100_000),
+        (200, {}, b'{"error": "busy"}'),
+        (206, {"Content-Range": "bytes 0-9/300000"}, CONTENT[:10]),
+        (206, {"Content-Range": "bytes 65536-299999/300000"}, b""),
+        (408, {}, b""),
+        (429, {}, b""),
+    ],
+    ids=["page", "long page", "json", "other range", "no body", "408", "429"],
+)
+def test_a_wrong_reply_is_tried_again_and_costs_no_bytes(server, url, tmp_path, mishap):
+    (tmp_path / f"a.tar.{MD5}.partial").write_bytes(CONTENT[: 2**16])
+    server.mishaps = [mishap] * 5
+    with pytest.raises(OSError, match="resume from byte 65,536"):
+        download(url, MD5, tmp_path / "a.tar", pause=0)
+    download(url, MD5, tmp_path / "a.tar", pause=0)
+    assert server.starts == [2**16]
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [CONTENT]
+
+
+def test_a_busy_server_is_given_the_time_that_it_asks_for(server, url, tmp_path, monkeypatch):
+    waits, server.mishaps = [], [(429, {"Retry-After": "17"}, b"")]
+    monkeypatch.setattr("time.sleep", waits.append)
+    download(url, MD5, tmp_path / "a.tar")
+    assert waits == [17]
+
+
+def test_a_copy_that_the_user_put_there_is_left_alone(url, tmp_path):
+    (tmp_path / "a.tar").write_bytes(b"mine")
+    download(url, MD5, tmp_path / "a.tar")
+    assert (tmp_path / "a.tar").read_bytes() == b"mine"
+
+
 def test_a_wrong_checksum_leaves_no_file(url, tmp_path):
     with pytest.raises(ValueError, match=f"has MD5 {MD5}"):
         download(url, "0" * 32, tmp_path / "a.tar")

@@ -29,6 +29,13 @@ def turned(photo, transpose, orientation):
     return encode(photo.transpose(transpose), exif=exif)
 
 
+def mistyped(photo):
+    """Turned by its tag, with a resolution that is text where a fraction belongs."""
+    tags = struct.pack(">HHIH2x", 0x0112, 3, 1, 8) + struct.pack(">HHI4s", 0x011B, 2, 4, b"300")
+    exif = b"Exif\0\0MM\0*" + struct.pack(">IH", 8, 2) + tags + bytes(4)
+    return encode(photo.transpose(Image.Transpose.ROTATE_270), exif=exif)
+
+
 def deep(photo):
     return Image.fromarray(np.asarray(photo).astype(np.uint16) * 257)
 
@@ -43,6 +50,10 @@ SAVED = {
     "exif turned left": lambda p: turned(p, Image.Transpose.ROTATE_90, 6),
     "exif upside down": lambda p: turned(p, Image.Transpose.ROTATE_180, 3),
     "exif mirrored": lambda p: turned(p, Image.Transpose.FLIP_LEFT_RIGHT, 2),
+    "exif mistyped": mistyped,
+    "turned left, no tag": lambda p: encode(p.rotate(90, expand=True), "PNG"),
+    "turned right, no tag": lambda p: encode(p.rotate(-90, expand=True), "PNG"),
+    "upside down, no tag": lambda p: encode(p.rotate(180), "PNG"),
     "rgb": lambda p: encode(p.convert("RGB")),
     "tinted": lambda p: encode(ImageOps.colorize(p, "black", "white", (150, 122, 100)), "PNG"),
     "cmyk": lambda p: encode(p.convert("CMYK")),
@@ -72,6 +83,10 @@ def test_24_megapixels_give_the_same_face(crop):
     (large,) = crop(encode(wide.resize((6000, 4000)).convert("RGB")))
     (small,) = crop(encode(wide))
     assert np.corrcoef(large.ravel(), small.ravel())[0, 1] > 0.9
+
+
+def test_a_mistyped_tag_does_not_undo_the_turn():
+    assert difference(read_image(mistyped(portrait(1))), portrait(1)) < 1
 
 
 def test_transparency_is_laid_on_white():

@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ from trainlets.faces.build import build_store
 from trainlets.faces.duplicates import find_copies
 from trainlets.faces.layouts import identify
 from trainlets.faces.splits import load_split, make_split
+from trainlets.faces.stages import describe_split
 from trainlets.faces.store import load_faces
+from trainlets.study.census import describe_data
 
 
 def photos_of(store, indices):
@@ -123,13 +126,50 @@ def test_nobody_is_on_both_sides_through_a_copy_a_group_photo_or_another_collect
 def test_a_folder_that_holds_every_photo_names_nobody(tmp_path):
     photos = write(tmp_path / "a.zip", {f"holiday/{p}.jpg": jpeg(p) for p in range(1, 7)})
     split = make_split(build_store([photos], tmp_path / "store").path, 4)
-    assert (split.n_test, split.n_train) == (4, 2)
+    assert (split.n_test, split.n_train, split.by) == (4, 2, "image")
+
+
+@pytest.mark.parametrize("pattern", ["*", "*/*.jpg"])
+def test_a_wildcard_names_the_people_that_their_parent_folder_does(tmp_path, pattern):
+    files = {"ann/1.jpg": jpeg(1), "bo/1.jpg": jpeg(2), "bo/2.jpg": jpeg(2, 5), "x.jpg": jpeg(3)}
+    files["17/117_1981-05-05_2009.jpg"] = jpeg(4)
+    photos = write(tmp_path / "people", files)
+    sources = sorted({*photos.glob(pattern), photos / "x.jpg"})
+    named = [row["person"] for row in manifest(build_store(sources, tmp_path / "store").path)]
+    assert named == ["wiki:117", "ann", "bo", "bo", ""]
+
+
+def test_an_archive_for_each_person_names_them(tmp_path):
+    sources = [write(tmp_path / f"{p}.zip", {f"s{p}/1.jpg": jpeg(p)}) for p in (1, 2)]
+    store = build_store(sources, tmp_path / "store").path
+    assert [row["person"] for row in manifest(store)] == ["s1", "s2"]
+
+
+@pytest.mark.parametrize(
+    ("folders", "ending"),
+    [
+        ("a/ b/ c/ d/", "4 test faces of held-out people"),
+        ("a/ a/ a/ a/", "4 test faces held out by image"),
+        ("a/ b/ c d", "4 test faces held out by image (2 also by person)"),
+    ],
+)
+def test_figures_speak_of_people_only_where_they_are_named(tmp_path, folders, ending):
+    files = {f"{folder}{p}.jpg": jpeg(p) for p, folder in enumerate(folders.split(), 1)}
+    sources = [write(tmp_path / "none.zip", {"x.txt": b"x"}), write(tmp_path / "some.zip", files)]
+    split = make_split(build_store(sources, tmp_path / "store").path, 4)
+    sizes = dict.fromkeys(["n_components", "atom_nonzeros", "n_nonzero_coefs"], 1)
+    common = {"train": 0, "test": 4, "mirror": False, "train_at_most": False, "settings": sizes}
+    runs = [SimpleNamespace(group=f"experiment{n}", **common) for n in (2, 3)]
+    stamps = describe_data(runs, split, None, describe_split(split, ["none", "some"]))["stamps"]
+    assert stamps["experiment2"].endswith(ending)
+    assert stamps["faces"].startswith("some: 4 faces")
 
 
 @pytest.mark.parametrize(
     ("name", "person"),
     [
         ("wiki_crop/17/10000217_1981-05-05_2009.jpg", "wiki:10000217"),
+        ("wiki_crop/05/4205_1999-12-31UTC23:59_2003.jpg", "wiki:4205"),
         ("imdb_crop/02/nm0000002_rm1075631616_1924-9-16_1991.jpg", "imdb:nm0000002"),
         ("identities_0/1856@N08_identity_16/9476029924_1.jpg", "megaface:1856@N08_identity_16"),
         ("FlickrFinal2/100/100021856@N08/123_0.jpg.jpg", ""),

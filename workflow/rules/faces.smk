@@ -1,13 +1,12 @@
+import time
+from functools import cache
+
 from trainlets.faces.download import COLLECTIONS
 from trainlets.faces.fetch import MODELS
-from trainlets.faces.planning import crop_options, plan_stores
+from trainlets.faces.links import describe_unused
+from trainlets.faces.planning import DOWNLOADS, MODEL_FOLDER, plan_stores
 
 PLANS = plan_stores(config)
-MODEL_FILES = config["faces"]["models"] or (
-    expand("data/models/{model}", model=MODELS)
-    if config["faces"]["detector"] == "mediapipe"
-    else []
-)
 
 STORE = f"data/stores/{NAME}.faces.store"
 CFD_STORE = f"data/stores/{NAME}.cfd.store" if "cfd" in PLANS else []
@@ -19,66 +18,87 @@ FACE_TARGETS = [SPLIT, FACE_SAMPLES, FACE_SUMMARY, CONTACT_SHEET]
 FACE_TARGETS += [CFD_STORE] if CFD_STORE else []
 
 
-# A cluster's compute nodes often have no network.
-localrules:
-    fetch_orl,
-    fetch_models,
-    download_collection,
+# Snakemake deletes a job's outputs, so a file that is here, perhaps the user's own, has no rule.
+ABSENT_COLLECTIONS = [name for name in COLLECTIONS if not (DOWNLOADS / f"{name}.tar").exists()]
+FETCHES = {"orl": [DOWNLOADS / "orl.tar"], "models": [MODEL_FOLDER / name for name in MODELS]}
+REQUESTS = {store: Path(f".snakemake/requests/{NAME}.{store}") for store in PLANS}
+for file in REQUESTS.values():
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.open("a").close()
 
 
-rule fetch_orl:
-    output:
-        "data/downloads/orl.tar",
-    log:
-        "data/logs/fetch_orl.log",
-    conda:
-        ENV
-    resources:
-        mem_mb=300,
-        runtime=10,
-    params:
-        what="orl",
-    script:
-        "../scripts/fetch.py"
+def say_unused_stores():
+    for line in describe_unused(Path(STORE).parent):
+        logger.warning(line)
 
 
-rule fetch_models:
-    output:
-        expand("data/models/{model}", model=MODELS),
-    log:
-        "data/logs/fetch_models.log",
-    conda:
-        ENV
-    resources:
-        mem_mb=300,
-        runtime=10,
-    params:
-        what="models",
-    script:
-        "../scripts/fetch.py"
+@cache
+def request(store):
+    """An input that is newer than a store's link just when that names no store, or the wrong one.
+
+    Snakemake's own triggers go by dates and paths, and cannot see that a store was deleted.
+    """
+    if PLANS[store].is_met_by(Path(f"data/stores/{NAME}.{store}.store")):
+        return ancient(REQUESTS[store])
+    REQUESTS[store].write_text(f"{time.time_ns()}\n")
+    return REQUESTS[store]
 
 
-# No `params`: a new mirror of the same archive is no reason to fetch gigabytes again.
-rule download_collection:
-    output:
-        archive="data/downloads/{collection}.tar",
-    log:
-        "data/logs/download_{collection}.log",
-    wildcard_constraints:
-        collection="|".join(COLLECTIONS),
-    conda:
-        ENV
-    resources:
-        mem_mb=300,
-        runtime=12 * 60,
-    script:
-        "../scripts/download_collection.py"
+if workflow.is_main_process:
+    say_unused_stores()
+
+
+onsuccess:
+    say_unused_stores()
+
+
+# These rules are local, since a cluster's compute nodes often have no network.
+for what, files in FETCHES.items():
+    if absent := [str(file) for file in files if not file.exists()]:
+
+        rule:
+            name:
+                f"fetch_{what}"
+            output:
+                absent,
+            log:
+                f"data/logs/fetch_{what}.log",
+            localrule: True
+            conda:
+                ENV
+            resources:
+                mem_mb=300,
+                runtime=10,
+            params:
+                what=what,
+            script:
+                "../scripts/fetch.py"
+
+
+if ABSENT_COLLECTIONS:
+
+    rule download_collection:
+        output:
+            # `update` spares a copy that the user puts there while the job waits its turn.
+            archive=update("data/downloads/{collection}.tar"),
+        log:
+            "data/logs/download_{collection}.log",
+        wildcard_constraints:
+            collection="|".join(ABSENT_COLLECTIONS),
+        localrule: True
+        conda:
+            ENV
+        resources:
+            mem_mb=300,
+            runtime=12 * 60,
+        script:
+            "../scripts/download_collection.py"
 
 
 rule crop_faces:
     input:
-        archives=lambda w: expand("data/downloads/{name}.tar", name=PLANS[w.store].collections),
-        models=lambda w: MODEL_FILES,
+        request=lambda w: request(w.store),
+        fetched=lambda w: ancient(PLANS[w.store].downloads + PLANS[w.store].fetched_models),
     output:
         link=f"data/stores/{NAME}.{{store}}.store",
     log:
@@ -91,11 +111,6 @@ rule crop_faces:
     resources:
         mem_mb=lambda w, threads: PLANS[w.store].memory_mb(threads),
         runtime=lambda w, threads: PLANS[w.store].minutes(threads),
-    params:
-        paths=lambda w: PLANS[w.store].paths,
-        signatures=lambda w: PLANS[w.store].signatures,
-        options=crop_options(config["faces"]),
-        code=code_fingerprint("trainlets.faces.build"),
     script:
         "../scripts/crop_faces.py"
 

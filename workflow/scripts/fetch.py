@@ -1,9 +1,12 @@
-import shutil
+from pathlib import Path
 
 from trainlets.faces.fetch import fetch_models, fetch_orl
+from trainlets.files import atomic_write
 from trainlets.study.logs import log_to
 
 log_to(snakemake.log[0])
 files = fetch_models() if snakemake.params.what == "models" else [fetch_orl()]
-for cached, target in zip(files, snakemake.output, strict=True):
-    shutil.copyfile(cached, target)
+cached = {file.name: file for file in files}
+for target in map(Path, snakemake.output):
+    with atomic_write(target) as file:
+        file.write(cached[target.name].read_bytes())

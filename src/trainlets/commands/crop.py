@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=default.level_eyes,
         help="turn each face so that its eyes are level (default: %(default)s)",
     )
-    add("--max-photos", type=int, metavar="N", help="stop after this many files")
+    add("--max-photos", type=int, metavar="N", help="read at most N, shared among the sources")
     add("--cores", type=count, metavar="N", help="worker processes (default: one per core)")
 
 

@@ -1,55 +1,35 @@
 """Building a face store, resumably."""
 
-import hashlib
-import itertools
 import os
-import shutil
+import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from trainlets.faces.catalogue import NOBODY, Catalogue
 from trainlets.faces.fetch import fetch_models
+from trainlets.faces.folder import REPLACEMENT, adopt_replacement, holds_faces, lock, start_afresh
 from trainlets.faces.manifest import MANIFEST, write_manifest
 from trainlets.faces.overview import (
-    CONTACT_SHEET,
-    SAMPLES,
     describe_counts,
     total_counts,
     write_contact_sheet,
     write_samples,
 )
+from trainlets.faces.quota import read_within
+from trainlets.faces.recipe import Recipe, list_differences, make_recipe, name_recipe
 from trainlets.faces.settings import CropSettings
-from trainlets.faces.shards import (
-    SHARD_FILES,
-    count_shards,
-    read_shard,
-    read_shards,
-    write_json,
-    write_shard,
-)
-from trainlets.faces.sources import Part, list_parts, read_entries
-from trainlets.faces.store import (
-    HEADER,
-    INDEX,
-    SHARDS,
-    VERSION,
-    Faces,
-    is_store,
-    load_faces,
-    read_header,
-)
+from trainlets.faces.shards import SHARD_FILES, count_shards, read_shard, write_json, write_shard
+from trainlets.faces.sources import Part, list_parts, locate
+from trainlets.faces.store import HEADER, INDEX, VERSION, Faces, is_store, load_faces, read_header
 from trainlets.faces.workers import examine_all
 from trainlets.files import atomic_write
-from trainlets.fingerprint import code_fingerprint
-
-_LOCK = ".lock"
+from trainlets.images import is_side_file
 
 
 def build_store(
@@ -68,13 +48,14 @@ def build_store(
     sources : paths
         Photos, folders, tar or zip archives, or folders of archives.
     out : path
-        The store's folder. A store of the same photos, settings and code is resumed or reused.
+        The store's folder. A store of the same photos and settings is resumed or reused.
     settings : CropSettings, optional
     workers : int
         Processes; the store does not depend on it. With more than one, a script must make this
         call under ``if __name__ == "__main__":``.
     overwrite : bool
-        Replace the store at `out`. Without it, a different store there is an error.
+        Replace the store at `out`, once the new one is whole. Without it, a different store there
+        is an error, and one that an earlier release cropped is kept, with a warning.
     progress : bool, optional
         Show a progress bar. By default, only on a terminal.
 
@@ -83,29 +64,21 @@ def build_store(
     Faces
         Array-like of shape (n, 128, 128) and dtype uint8.
     """
-    settings, folder = _with_models(settings or CropSettings()), Path(out).resolve()
+    settings, folder = settings or CropSettings(), Path(os.path.realpath(locate(out)))
     parts = list_parts(sources)
     _check_place(folder, parts)
     recipe = make_recipe(parts, settings)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / _LOCK, timeout=0):
-            if not _prepare(folder, recipe, overwrite):
-                _write_shards(folder, parts, settings, workers, progress)
-                _finish(folder, parts, recipe)
-    except Timeout:
-        raise OSError(f"another process is writing to {folder}") from None
-    return load_faces(folder)
-
-
-def make_recipe(parts: Sequence[Part], settings: CropSettings) -> dict[str, Any]:
-    """All that decides a store's content."""
-    models = [hashlib.sha256(Path(model).read_bytes()).hexdigest() for model in settings.models]
-    return {
-        "settings": asdict(settings) | {"models": models},
-        "inputs": [asdict(part) for part in parts],
-        "code": code_fingerprint(__name__),
-    }
+    with lock(folder):
+        place = _choose_place(folder, recipe, overwrite)
+        if place is None:
+            return _load_kept(folder)
+        if not _is_begun(place, recipe):
+            start_afresh(place, recipe)
+        _write_shards(place, parts, _with_models(settings), workers, progress)
+        _finish(place, parts, recipe)
+        if place != folder:
+            adopt_replacement(folder)
+        return load_faces(folder)
 
 
 def _with_models(settings: CropSettings) -> CropSettings:
@@ -120,44 +93,50 @@ def _check_place(folder: Path, parts: Sequence[Part]) -> None:
     for part in parts:
         if folder.is_relative_to(part.source):
             raise ValueError(f"the store {folder} must lie outside the photos' {part.source}")
-    if folder.exists() and not is_store(folder):
-        leftovers = {_LOCK, f".{HEADER}.partial"}
-        if not folder.is_dir() or {file.name for file in folder.iterdir()} - leftovers:
-            raise FileExistsError(f"{folder} exists and is not a face store; choose another place")
+    if is_store(folder) or not folder.exists():
+        return
+    if not folder.is_dir() or not all(is_side_file(file.name) for file in folder.iterdir()):
+        raise FileExistsError(f"{folder} exists and is not a face store; choose another place")
 
 
-def _prepare(folder: Path, recipe: dict[str, Any], overwrite: bool) -> bool:
-    """Make the folder a store of this recipe, and tell whether it is finished."""
-    if is_store(folder):
+def _choose_place(folder: Path, recipe: Recipe, overwrite: bool) -> Path | None:
+    """Where to crop to: the folder, its replacement, or nowhere if the store there will do."""
+    if not is_store(folder):
+        return folder
+    try:
         header = read_header(folder)
-        finished = "content_hash" in header
-        if header["recipe"] == recipe and not (finished and overwrite):
-            return finished
-        if not overwrite and any(shard["faces"] for shard in read_shards(folder)):
-            raise FileExistsError(
-                f"{folder} holds a store made with other {_differences(header['recipe'], recipe)}; "
-                "choose another place, or pass --force"
+    except ValueError:
+        if overwrite and holds_faces(folder):
+            return folder / REPLACEMENT
+        raise
+    old, finished = header["recipe"], "content_hash" in header
+    if not finished and (_is_begun(folder, recipe) or not holds_faces(folder)):
+        return folder
+    if overwrite:
+        return folder / REPLACEMENT
+    if differences := list_differences(folder, old, recipe) if finished else []:
+        what = f"a store made with other {' and '.join(differences)}"
+    elif not finished:
+        what = "an unfinished store of other photos or settings, or of another release"
+    else:
+        if old["cropping"] < recipe["cropping"]:
+            warnings.warn(
+                f"{folder} was cropped by an earlier release, and is kept; --force would renew it",
+                stacklevel=3,
             )
-    _clear(folder, recipe)
-    return False
+        return None
+    raise FileExistsError(f"{folder} holds {what}; choose another place, or pass --force")
 
 
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> str:
-    changed = [
-        name for name, value in new["settings"].items() if old["settings"].get(name) != value
-    ]
-    return " and ".join(changed + [name for name in ("inputs", "code") if old[name] != new[name]])
+def _is_begun(folder: Path, recipe: Recipe) -> bool:
+    return is_store(folder) and name_recipe(read_header(folder)["recipe"]) == name_recipe(recipe)
 
 
-def _clear(folder: Path, recipe: dict[str, Any]) -> None:
-    # First disown the old shards, so that a crash halfway cannot leave them to either recipe.
-    nothing = {"settings": {}, "inputs": [], "code": ""}
-    write_json(folder / HEADER, {"trainlets_faces": VERSION, "recipe": nothing})
-    if (folder / SHARDS).exists():
-        shutil.rmtree(folder / SHARDS)
-    for name in (INDEX, MANIFEST, CONTACT_SHEET, SAMPLES):
-        (folder / name).unlink(missing_ok=True)
-    write_json(folder / HEADER, {"trainlets_faces": VERSION, "recipe": recipe}, indent=1)
+def _load_kept(folder: Path) -> Faces:
+    try:
+        return load_faces(folder)
+    except ValueError as error:
+        raise ValueError(f"{error}; --force would crop the photos again") from error
 
 
 def _write_shards(
@@ -168,8 +147,7 @@ def _write_shards(
         records = read_shard(folder, shard - 1)["records"]
         done = (shard - 1) * SHARD_FILES + len(records)
         start = records[-1]["part"], records[-1]["file"]
-    left = None if settings.max_photos is None else settings.max_photos - done
-    tasks = enumerate(itertools.islice(read_entries(parts, start), left), done)
+    tasks = enumerate(read_within(parts, settings.max_photos, start), done)
     hidden = None if progress is None else not progress
     with (
         closing(examine_all(tasks, settings, workers)) as results,
@@ -180,7 +158,7 @@ def _write_shards(
             shard += 1
 
 
-def _finish(folder: Path, parts: Sequence[Part], recipe: dict[str, Any]) -> None:
+def _finish(folder: Path, parts: Sequence[Part], recipe: Recipe) -> None:
     catalogue = Catalogue(folder, parts)
     account = write_manifest(folder, parts, catalogue)
     write_contact_sheet(folder, account, catalogue.all_faces)

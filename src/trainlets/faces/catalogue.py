@@ -44,6 +44,9 @@ class Catalogue:
             digest.update(shard["sha256"].encode())
             for record in shard["records"]:
                 self._note_names(record)
+        # Sources of one folder each, as from `people/*`, are told apart among themselves.
+        lone = {min(folders) for folders in self._folders.values() if len(folders) == 1}
+        self._lone_folders_differ = sum(folder.endswith("/") for folder in lone) > 1
         starts = np.cumsum([0, *self.shard_sizes])
         self.all_faces = Faces(folder, digest.hexdigest(), starts, np.arange(starts[-1]))
 
@@ -51,7 +54,7 @@ class Catalogue:
         for shard in read_shards(folder):
             for record in (r for r in shard["records"] if r["status"] == "kept"):
                 kept = [box[0] == "kept" for box in record["boxes"]]
-                person, scene = comparable(self.person(record)), identify(record["name"])[1]
+                person, scene = comparable(self.person(record)), self._identify(record)[1]
                 numbers.extend([sum(kept), len(kept), kept[0], _number(person), _number(scene)])
                 hashes += bytes.fromhex(record["hash"])
         table = np.frombuffer(numbers, np.int64).reshape(-1, 5)
@@ -64,10 +67,13 @@ class Catalogue:
         self.original = _first_of_group(len(table), self._copies)
 
     def person(self, record: dict[str, Any]) -> str:
-        """Whom a photo is filed under, or "". A folder that holds a whole source names nobody."""
-        person = identify(record["name"])[0]
+        """Whom a photo is filed under, or "". A folder that holds all the photos names nobody."""
+        person = self._identify(record)[0]
         if person.endswith("/"):
-            return person[:-1] if len(self._folders[self._source(record)]) > 1 else ""
+            is_one_of_several = len(self._folders[self._source(record)]) > 1
+            if is_one_of_several and "/" in record["name"]:
+                return person[:-1]
+            return person[:-1] if self._lone_folders_differ else ""
         return self._names.get(person, person)
 
     def index(self) -> dict[str, np.ndarray]:
@@ -95,7 +101,10 @@ class Catalogue:
         self._names |= record.get("names", {})
         folders = self._folders[self._source(record)]
         if record["status"] == "kept" and len(folders) < 2:
-            folders.add(identify(record["name"])[0])
+            folders.add(self._identify(record)[0])
+
+    def _identify(self, record: dict[str, Any]) -> tuple[str, str]:
+        return identify(f"{self._parts[record['part']].album}/{record['name']}")
 
     def _source(self, record: dict[str, Any]) -> str:
         return self._parts[record["part"]].source

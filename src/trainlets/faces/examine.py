@@ -14,7 +14,7 @@ from PIL import Image
 
 from trainlets.faces.detection import open_detector
 from trainlets.faces.duplicates import hash_photo
-from trainlets.faces.framing import Frame, cut_out
+from trainlets.faces.framing import RIGHT_ANGLE, Frame, cut_out
 from trainlets.faces.layouts import NAME_TABLES, read_names
 from trainlets.faces.settings import CropSettings
 from trainlets.faces.sources import Entry
@@ -66,7 +66,8 @@ class Examiner:
         found.sort(key=lambda frame: -_prominence(frame, *photo.size))
         faces, record["boxes"] = [], []
         for frame in found:
-            frame = frame if self._settings.level_eyes else replace(frame, tilt=0.0)
+            if not self._settings.level_eyes:
+                frame = replace(frame, tilt=frame.quarter_turns * RIGHT_ANGLE)
             if frame.size < self._settings.min_size:
                 status = "small face"
             elif frame.share_inside(*photo.size) < _LEAST_INSIDE:

@@ -1,6 +1,7 @@
 """From a face's key points to its crop. Points are complex: x + iy, with y downwards."""
 
 import cmath
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -8,6 +9,8 @@ import numpy as np
 from PIL import Image
 
 from trainlets.faces.store import SIDE
+
+RIGHT_ANGLE = math.pi / 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class Frame:
 
     def moved(self, scale: float, shift: complex) -> "Frame":
         return replace(self, centre=self.centre * scale + shift, size=self.size * scale)
+
+    @property
+    def quarter_turns(self) -> int:
+        """The tilt to the nearest right angle, from -2 to 2."""
+        return round(self.tilt / RIGHT_ANGLE)
+
+    def turned(self, angle: float, pivot: complex) -> "Frame":
+        centre = self.centre + (self.centre - pivot) * (cmath.exp(1j * angle) - 1)
+        return replace(self, centre=centre, tilt=math.remainder(self.tilt + angle, math.tau))
 
     def is_same_face(self, other: "Frame") -> bool:
         return abs(self.centre - other.centre) < 0.4 * max(self.size, other.size)

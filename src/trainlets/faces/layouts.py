@@ -9,7 +9,7 @@ NAME_TABLES = ("imdb.mat", "wiki.mat")
 # `scene` is the picture that a file was cut from: IMDB and MegaFace file one under several people.
 _LAYOUTS = {
     "imdb": re.compile(r"(^|/)(?P<person>nm\d+)_(?P<scene>rm\d+)_[^/]*$"),
-    "wiki": re.compile(r"(^|/)\d\d/(?P<person>\d+)_[\d-]+_\d{4}\.jpg$"),
+    "wiki": re.compile(r"(^|/)\d\d/(?P<person>\d+)_[\d-]+(UTC[^/]*)?_\d{4}\.jpg$"),
     "cfd": re.compile(r"(^|/)CFD-(?P<person>[A-Z]{2}-\d+)-[^/]*$"),
     "megaface": re.compile(r"(^|/)(?P<person>\d+@N\d+_identity_\d+)/(?P<scene>\d+)_[^/]*$"),
     # MegaFace's distractors lie in folders named after the uploader, not the subject.
@@ -28,6 +28,11 @@ def identify(name: str) -> tuple[str, str]:
             return f"{layout}:{person}" if person else "", scene or ""
     folder = PurePosixPath(name).parent.name
     return f"{folder}/" if folder else "", ""
+
+
+def has_name_table(name: str) -> bool:
+    """Tell whether a photo is of a collection that lists its people in one of `NAME_TABLES`."""
+    return identify(name)[0].startswith(("imdb:", "wiki:"))
 
 
 def read_names(table: bytes) -> dict[str, str]:

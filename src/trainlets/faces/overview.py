@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from trainlets.faces.examine import PREVIEW_SIDE
 from trainlets.faces.manifest import Account
-from trainlets.faces.store import SIDE, VERSION, Faces
+from trainlets.faces.store import SIDE, Faces
 from trainlets.files import atomic_write
 from trainlets.images import read_image
 
@@ -38,9 +38,8 @@ def summarize(header: dict[str, Any]) -> str:
     if len(sources) > _LISTED_SOURCES:  # A shell's wildcard can give thousands.
         sources = {f"all {len(sources):,}": total_counts(sources)}
     lines += [f"  {source}: {describe_counts(counts)}" for source, counts in sources.items()]
-    limit = header["recipe"]["settings"]["max_photos"]
-    if limit == sum(total_counts(header["counts"]).values()):
-        lines.append(f"Stopped at the limit of {limit:,} files.")
+    if limit := header["recipe"]["settings"].get("max_photos"):
+        lines.append(f"The limit was {limit:,} photos.")
     return "\n".join(lines).encode(errors="backslashreplace").decode()
 
 
@@ -90,7 +89,7 @@ def write_samples(folder: Path, account: Account, faces: Faces) -> None:
     crops = faces[[record["row"] for record in records]]
     with atomic_write(folder / SAMPLES) as file:
         np.savez_compressed(
-            file, version=VERSION, originals=originals, boxes=boxes, angles=angles, crops=crops
+            file, version=1, originals=originals, boxes=boxes, angles=angles, crops=crops
         )
 
 

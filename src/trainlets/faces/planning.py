@@ -1,14 +1,17 @@
 """What the workflow must know about a store before it is built."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from trainlets.faces.fetch import MODELS
+from trainlets.faces.links import is_current
 from trainlets.faces.settings import CropSettings
-from trainlets.faces.sources import Part, list_parts
+from trainlets.faces.sources import Part, list_parts, locate
 
 _MEGABYTES = {"orl": 5, "wiki": 1_000, "imdb": 7_500}
+DOWNLOADS, MODEL_FOLDER = Path("data/downloads"), Path("data/models")
 
 
 @dataclass(frozen=True)
@@ -17,19 +20,39 @@ class StorePlan:
 
     collections: list[str]
     paths: list[str]
+    settings: CropSettings
 
     @property
     def names(self) -> list[str]:
-        return self.collections + [Path(path).absolute().name for path in self.paths]
+        return self.collections + [locate(path).name for path in self.paths]
 
     @cached_property
     def parts(self) -> list[Part]:
         return list_parts(self.paths)
 
     @property
-    def signatures(self) -> list[str]:
-        """A rerun trigger: unlike a folder's date, these notice a change at any depth."""
-        return [part.signature for part in self.parts]
+    def downloads(self) -> list[Path]:
+        return [DOWNLOADS / f"{name}.tar" for name in self.collections]
+
+    @property
+    def fetched_models(self) -> list[Path]:
+        """The detector's own models, unless the user names others."""
+        needed = self.settings.detector == "mediapipe" and not self.settings.models
+        return [MODEL_FOLDER / name for name in MODELS] * needed
+
+    @property
+    def settings_with_models(self) -> CropSettings:
+        """With the fetched models, once they are there."""
+        if self.fetched_models and all(map(Path.exists, self.fetched_models)):
+            return replace(self.settings, models=tuple(map(str, self.fetched_models)))
+        return self.settings
+
+    def is_met_by(self, link: Path) -> bool:
+        """Tell whether the store that `link` names is the one planned."""
+        for path in (*self.paths, *self.settings.models):
+            if not locate(path).exists():
+                raise FileNotFoundError(f"there is no file or folder {locate(path)}")
+        return is_current(link, self.downloads, self.paths, self.settings_with_models)
 
     @property
     def megabytes(self) -> float:
@@ -48,18 +71,14 @@ class StorePlan:
 
 def plan_stores(config: dict[str, Any]) -> dict[str, StorePlan]:
     """The study's "faces", and "cfd" if the user has it."""
+    settings = CropSettings(**{key.name: config["faces"][key.name] for key in fields(CropSettings)})
     if config["photos"]:
-        plans = {"faces": StorePlan([], _paths(config["photos"]))}
+        plans = {"faces": StorePlan([], _paths(config["photos"]), settings)}
     else:
-        plans = {"faces": StorePlan(list(config["sources"]), _paths(config["megaface"]))}
+        plans = {"faces": StorePlan(list(config["sources"]), _paths(config["megaface"]), settings)}
     if config["cfd"]:
-        plans["cfd"] = StorePlan([], _paths(config["cfd"]))
+        plans["cfd"] = StorePlan([], _paths(config["cfd"]), settings)
     return plans
-
-
-def crop_options(section: dict[str, Any]) -> dict[str, Any]:
-    """The keys of the config's `faces` that are `CropSettings`."""
-    return {field.name: section[field.name] for field in fields(CropSettings)}
 
 
 def _paths(value: str | list[str] | None) -> list[str]:

@@ -1,5 +1,6 @@
 """The choices that decide what a store holds."""
 
+import os
 from dataclasses import dataclass
 
 DETECTORS = ("mediapipe", "haar")
@@ -22,7 +23,7 @@ class CropSettings:
     level_eyes : bool
         Turn each crop so that the eyes are level. Haar finds no eyes, so it never turns.
     max_photos : int, optional
-        Stop after this many files.
+        Read no more photos than this, shared evenly among the sources.
     """
 
     detector: str = "mediapipe"
@@ -41,4 +42,4 @@ class CropSettings:
             raise ValueError(f"min_confidence must lie between 0 and 1, not {self.min_confidence}")
         if self.max_photos is not None and self.max_photos < 1:
             raise ValueError(f"max_photos must be positive, not {self.max_photos}")
-        object.__setattr__(self, "models", tuple(map(str, self.models)))
+        object.__setattr__(self, "models", tuple(map(os.path.expanduser, self.models)))

@@ -4,18 +4,25 @@ import hashlib
 import io
 import itertools
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from trainlets.faces.store import SIDE, shard_path
+from trainlets.faces.store import SIDE, fits, shard_path
 from trainlets.files import atomic_write
 
 SHARD_FILES = 512
 _DROPPED_PREVIEWS = 8
+_FORM = {
+    "faces": int,
+    "sha256": str,
+    "records": [{"name": str, "status": str, "part": int, "file": int}],
+}
 
 
 def write_shard(
@@ -38,10 +45,8 @@ def write_shard(
     with atomic_write(shard_path(folder, shard)) as file:
         file.write(pixels.getbuffer())
     digest = hashlib.sha256(pixels.getbuffer()).hexdigest()
-    write_json(
-        shard_path(folder, shard, ".json"),
-        {"faces": len(faces), "sha256": digest, "records": records},
-    )
+    content = {"faces": len(faces), "sha256": digest, "records": records}
+    write_json(shard_path(folder, shard, ".json"), content | {"checksum": _checksum(content)})
     return True
 
 
@@ -55,7 +60,12 @@ def count_shards(folder: Path) -> int:
 
 
 def read_shard(folder: Path, shard: int) -> dict[str, Any]:
-    return json.loads(shard_path(folder, shard, ".json").read_bytes())
+    path = shard_path(folder, shard, ".json")
+    with suppress(ValueError):
+        content = json.loads(path.read_bytes())
+        if fits(content, _FORM) and content.pop("checksum", None) in (None, _checksum(content)):
+            return content
+    raise ValueError(f"{path} is damaged: delete it, and run the command again")
 
 
 def read_shards(folder: Path) -> Iterator[dict[str, Any]]:
@@ -65,3 +75,7 @@ def read_shards(folder: Path) -> Iterator[dict[str, Any]]:
 def write_json(path: Path, content: object, indent: int | None = None) -> None:
     with atomic_write(path) as file:
         file.write(json.dumps(content, indent=indent).encode() + b"\n")
+
+
+def _checksum(content: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(content).encode())

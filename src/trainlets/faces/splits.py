@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from trainlets.archive import read_archive, write_archive
-from trainlets.faces.store import INDEX, Faces, load_faces
+from trainlets.faces.store import INDEX, Faces, fits, load_faces, read_index
 
 VERSION = 1
 
@@ -36,6 +36,13 @@ class Split:
     def test(self, n: int | None = None) -> Faces:
         """The first `n` test faces, or all."""
         return self._first(self.faces.subset(self.test_indices), n, "test")
+
+    def count_named_tests(self, n: int | None = None) -> int:
+        """How many of the first `n` test faces show a named person who is not trained on."""
+        if self.by != "person":
+            return 0
+        scene, _, mentions = _read_relations(self.faces)
+        return int(np.isin(scene[self.test_indices[:n]], mentions[:, 0]).sum())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the indices, with the way from that file to the store."""
@@ -74,7 +81,7 @@ def make_split(
     n_test : int
     by : {"person", "image"}
         By person, no photo filed under a test person is trained on. A photo that is filed under
-        nobody counts as a person of its own.
+        nobody counts as a person of its own; if all are, the split is by image.
     per_person : int
         The most test faces of one person, in a split by person.
     seed : int
@@ -84,13 +91,13 @@ def make_split(
     if n_test < 1 or per_person < 1:
         raise ValueError(f"n_test and per_person must be positive, not {n_test} and {per_person}")
     faces = load_faces(store)
-    with np.load(faces.path / INDEX) as index:
-        scene, alone, mentions = index["scene"], index["alone"], index["mentions"]
+    scene, alone, mentions = _read_relations(faces)
+    by = by if len(mentions) else "image"
     random = np.random.default_rng(seed)
 
     # People are non-negative numbers, so ~scene gives every other scene an owner of its own.
     owner = ~scene
-    if by == "person" and len(mentions):
+    if by == "person":
         first, last = (np.searchsorted(mentions[:, 0], scene, side) for side in ("left", "right"))
         owner[last > first] = mentions[first[last > first], 1]
         alone &= last - first <= 1
@@ -109,10 +116,25 @@ def make_split(
 def load_split(path: str | os.PathLike[str]) -> Split:
     """Open a saved split, and the store that it was made from."""
     header, indices = read_archive(path, "split", VERSION)
+    if not fits(header, {"store": str, "fingerprint": str, "by": str}):
+        raise ValueError(f"{path} is damaged: its header is incomplete")
     faces = load_faces(Path(path).resolve().parent / header["store"])
     if faces.fingerprint != header["fingerprint"]:
         raise ValueError(f"{faces.path} has changed since the split {path} was made")
+    for side in (indices.get("train"), indices.get("test")):
+        is_list = isinstance(side, np.ndarray) and side.ndim == 1 and side.dtype.kind == "i"
+        if not is_list or not np.isin(side, np.arange(len(faces))).all():
+            raise ValueError(f"{path} is damaged: it does not list faces of its store")
     return Split(faces, header["by"], indices["train"], indices["test"])
+
+
+def _read_relations(faces: Faces) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    scene, alone, mentions = read_index(faces.path, "scene", "alone", "mentions")
+    kinds = [array.dtype.kind for array in (scene, alone, mentions)]
+    shapes = [scene.shape, alone.shape, mentions.shape[1:]]
+    if kinds != ["i", "b", "i"] or shapes != [(len(faces),), (len(faces),), (2,)]:
+        raise ValueError(f"{faces.path / INDEX} does not fit the store's faces")
+    return scene, alone, mentions
 
 
 def _draw(

@@ -12,12 +12,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-VERSION = 1
+VERSION = 2
 SIDE = 128
 HEADER, INDEX, SHARDS = "store.json", "index.npz", "shards"
 NPY_HEADER_BYTES = 128
 _FACE_BYTES = SIDE * SIDE
 _OPEN_FILES = 128
+_UNFINISHED = {
+    "recipe": {"settings": dict, "inputs": [{"source": str, "size": int}], "cropping": int}
+}
+_FINISHED = _UNFINISHED | {
+    "faces": int,
+    "people": int,
+    "counts": {str: {str: int}},
+    "content_hash": str,
+    "shards": [int],
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,7 +119,7 @@ def load_faces(path: str | os.PathLike[str]) -> Faces:
     Faces
         Array-like of shape (n, 128, 128) and dtype uint8.
     """
-    folder = _follow(Path(path))
+    folder = follow_link(Path(path))
     header = read_header(folder)
     if "content_hash" not in header:
         raise ValueError(f"{folder} is unfinished: run the command that began it again")
@@ -117,14 +127,25 @@ def load_faces(path: str | os.PathLike[str]) -> Faces:
         file = shard_path(folder, shard)
         if not file.is_file() or file.stat().st_size != NPY_HEADER_BYTES + count * _FACE_BYTES:
             raise ValueError(f"{file} is missing or truncated")
-    with np.load(folder / INDEX) as index:
-        rows = index["rows"]
-    return Faces(folder.resolve(), header["content_hash"], np.cumsum([0, *header["shards"]]), rows)
+    starts, (rows,) = np.cumsum([0, *header["shards"]]), read_index(folder, "rows")
+    if rows.ndim != 1 or rows.dtype.kind != "i" or np.any((rows < 0) | (rows >= starts[-1])):
+        raise ValueError(f"{folder / INDEX} lists faces that the store does not have")
+    return Faces(folder.resolve(), header["content_hash"], starts, rows)
+
+
+def read_index(folder: Path, *names: str) -> list[np.ndarray]:
+    try:
+        with (folder / INDEX).open("rb") as file, np.lib.npyio.NpzFile(file) as index:
+            return [np.asarray(index[name]) for name in names]
+    except PermissionError:
+        raise
+    except Exception as error:  # NumPy and `zipfile` raise many kinds on damaged data.
+        raise ValueError(f"{folder / INDEX} is missing or damaged ({error})") from error
 
 
 def is_store(path: str | os.PathLike[str]) -> bool:
     """Tell whether a path is a store, finished or not."""
-    return (_follow(Path(path)) / HEADER).is_file()
+    return (follow_link(Path(path)) / HEADER).is_file()
 
 
 def read_header(folder: Path) -> dict[str, Any]:
@@ -135,16 +156,36 @@ def read_header(folder: Path) -> dict[str, Any]:
         version = header["trainlets_faces"]
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{folder / HEADER} is not a face store's header") from error
-    if version != VERSION:
-        raise ValueError(f"{folder} has format version {version}; this release reads {VERSION}")
+    if version not in (1, VERSION):
+        raise ValueError(
+            f"{folder} has format version {version}, and this release reads up to {VERSION}"
+        )
+    if version == 1 and isinstance(header.get("recipe"), dict):
+        header["recipe"]["cropping"] = 1
+    if not fits(header, _FINISHED if "content_hash" in header else _UNFINISHED):
+        raise ValueError(f"{folder / HEADER} is damaged")
     return header
+
+
+def fits(value: Any, form: Any) -> bool:
+    """Tell whether JSON has a form: a type, [each item's form], or {key or `str` for all: form}."""
+    if isinstance(form, list):
+        return isinstance(value, list) and all(fits(item, form[0]) for item in value)
+    if not isinstance(form, dict):
+        return isinstance(value, form)
+    if not isinstance(value, dict):
+        return False
+    if str in form:
+        return fits(list(value.values()), [form[str]])
+    return all(key in value and fits(value[key], form[key]) for key in form)
 
 
 def shard_path(folder: Path, shard: int, suffix: str = ".npy") -> Path:
     return folder / SHARDS / f"{shard:06d}{suffix}"
 
 
-def _follow(path: Path) -> Path:
+def follow_link(path: Path) -> Path:
+    """The folder that one of the workflow's `.store` files names. Any other path is itself."""
     if path.suffix == ".store" and path.is_file():
         return path.parent / path.read_text(encoding="utf-8").strip()
     return path

@@ -18,13 +18,13 @@ import numpy as np
 
 from trainlets.faces.examine import Examiner, Record
 from trainlets.faces.settings import CropSettings
-from trainlets.faces.sources import Entry
+from trainlets.faces.sources import Entry, Position
 
 _BATCH_FILES, _BATCH_BYTES = 32, 4 * 2**20
 _BATCHES_PER_WORKER = 4
 
 # A file's number, the position to resume from after it, and the file.
-Task = tuple[int, tuple[tuple[int, int], Entry]]
+Task = tuple[int, tuple[Position, Entry]]
 Result = tuple[Record, list[np.ndarray]]
 
 

@@ -43,13 +43,13 @@ def describe_data(
 ) -> dict[str, Any]:
     """Add to the face store's `summary` a sentence on the data of each group of runs."""
     source = ", ".join(_SOURCES.get(name, name) for name in summary["sources"])
-    held_out = "of held-out people" if split.by == "person" else "held out by image"
-    stamps = {"faces": f"{source}: {summary['faces']:,} faces of {summary['people']:,} people"}
+    people = f" of {summary['people']:,} people" if summary["people"] else ", nobody named"
+    stamps = {"faces": f"{source}: {summary['faces']:,} faces{people}"}
     for run in runs:
         train, test = len(training_faces(split, run)), len(unseen_faces(split, run, cfd))
         notes = ["mirrored copies included"] * run.mirror
         notes += [f"{run.train - train:,} short of {run.train:,}"] * (train < run.train)
-        tested = "of CFD" if cfd and run.experiment == "experiment3" else held_out
+        tested = "of CFD" if cfd and run.experiment == "experiment3" else _held_out(split, test)
         sizes = "m = {n_components:,}, k = {atom_nonzeros}, p = {n_nonzero_coefs}"
         stamps.setdefault(
             run.group,
@@ -59,6 +59,13 @@ def describe_data(
     fewer = next(run.train for run in runs if run.group == "experiment2")
     stamps["overall"] = f"{stamps['experiment3']}\nExperiment 2 trained on {fewer:,} of those faces"
     return {"version": 1, **summary, "stamps": stamps}
+
+
+def _held_out(split: Split, test: int) -> str:
+    named = split.count_named_tests(test)
+    if named == test:
+        return "of held-out people"
+    return "held out by image" + _aside([f"{named:,} also by person"] * bool(named))
 
 
 def _aside(notes: list[str]) -> str:

@@ -74,7 +74,7 @@ class Catalogue:
             if is_one_of_several and "/" in record["name"]:
                 return person[:-1]
             return person[:-1] if self._lone_folders_differ else ""
-        return self._names.get(person, person)
+        return self._names.get(person, person) if person else ""
 
     def index(self) -> dict[str, np.ndarray]:
         """The arrays of `index.npz`, which docs/formats.md describes."""

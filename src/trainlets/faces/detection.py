@@ -42,7 +42,7 @@ class MediaPipeDetector:
         """Find the faces of a photo, given as it is and in gray, whichever way up it lies."""
         faces = self._find(photo, gray)
         hints = faces
-        if all(face.score < _SURE for face in faces):
+        if all(face.score < _SURE or face.size < self._settings.min_size for face in faces):
             hints = self._glance_at_turns(photo, gray) or faces
         turns = statistics.mode([face.quarter_turns % 4 for face in hints] or [0])
         if not turns:

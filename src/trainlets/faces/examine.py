@@ -15,7 +15,8 @@ from PIL import Image
 from trainlets.faces.detection import open_detector
 from trainlets.faces.duplicates import hash_photo
 from trainlets.faces.framing import RIGHT_ANGLE, Frame, cut_out
-from trainlets.faces.layouts import NAME_TABLES, read_names
+from trainlets.faces.layouts import NAME_TABLES
+from trainlets.faces.name_tables import read_names
 from trainlets.faces.settings import CropSettings
 from trainlets.faces.sources import Entry
 from trainlets.images import UnreadableImage, has_photo_suffix, read_image
@@ -102,8 +103,8 @@ def _dropped(record: Record, status: str, reason: str) -> tuple[Record, list[np.
 def _name_table(record: Record, content: bytes | Path) -> tuple[Record, list[np.ndarray]]:
     try:
         names = read_names(content if isinstance(content, bytes) else content.read_bytes())
-    except Exception as error:  # SciPy raises many kinds on damaged data.
-        return _dropped(record, "corrupt", f"not a table of names: {error}")
+    except (ValueError, OSError) as error:
+        return _dropped(record, "corrupt", str(error))
     return _dropped(record | {"names": names}, "side file", "read for people's names")
 
 

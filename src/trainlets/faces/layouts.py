@@ -1,6 +1,5 @@
 """What a photo's path says about who is in it."""
 
-import io
 import re
 import unicodedata
 from pathlib import PurePosixPath
@@ -33,19 +32,6 @@ def identify(name: str) -> tuple[str, str]:
 def has_name_table(name: str) -> bool:
     """Tell whether a photo is of a collection that lists its people in one of `NAME_TABLES`."""
     return identify(name)[0].startswith(("imdb:", "wiki:"))
-
-
-def read_names(table: bytes) -> dict[str, str]:
-    """Map the people of `imdb.mat` or `wiki.mat` to their names, which the two share."""
-    from scipy.io import loadmat
-
-    content = loadmat(io.BytesIO(table), variable_names=["imdb", "wiki"])
-    photos = content["imdb" if "imdb" in content else "wiki"][0, 0]
-    return {
-        identify(str(path[0]))[0]: str(name[0])
-        for path, name in zip(photos["full_path"].ravel(), photos["name"].ravel(), strict=True)
-        if name.size
-    }
 
 
 def comparable(person: str) -> str:

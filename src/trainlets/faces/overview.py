@@ -39,7 +39,7 @@ def summarize(header: dict[str, Any]) -> str:
         sources = {f"all {len(sources):,}": total_counts(sources)}
     lines += [f"  {source}: {describe_counts(counts)}" for source, counts in sources.items()]
     if limit := header["recipe"]["settings"].get("max_photos"):
-        lines.append(f"The limit was {limit:,} photos.")
+        lines.append(f"The limit was {limit} photos.")
     return "\n".join(lines).encode(errors="backslashreplace").decode()
 
 

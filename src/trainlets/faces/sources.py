@@ -16,7 +16,10 @@ from trainlets.images import is_photo, is_regular_file, is_side_file, list_files
 
 MAX_FILE_BYTES = 512 * 2**20
 _ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
+_DAMAGE = (
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+    *(EOFError, OSError, ValueError, IndexError, OverflowError),
+)
 
 # A part's number, and how many of its files have been read.
 Position = tuple[int, int]
@@ -119,6 +122,8 @@ def _read_part(path: Path) -> Iterator[Entry]:
     else:
         try:
             yield from (_read_zip if path.suffix.lower() == ".zip" else _read_tar)(path)
+        except (RuntimeError, PermissionError) as error:  # A password, or an unknown compression.
+            raise ValueError(f"cannot read {path}: {error}") from error
         except _DAMAGE as error:
             cause = str(error).partition("\n")[0] or "it ends too soon"
             raise ValueError(f"{path} is truncated or damaged: {cause}") from error
@@ -146,10 +151,7 @@ def _read_zip(path: Path) -> Iterator[Entry]:
             if member.is_dir():
                 continue
             name = member.filename.replace("\\", "/")
-            try:
-                yield _member(name, member.file_size, archive.open, member)
-            except RuntimeError as error:  # A password, or an unknown compression method.
-                raise ValueError(f"cannot read {path}: {error}") from error
+            yield _member(name, member.file_size, archive.open, member)
 
 
 def _member(name: str, size: int, opener: Callable[..., IO[bytes] | None], key: object) -> Entry:

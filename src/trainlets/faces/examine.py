@@ -14,8 +14,9 @@ from PIL import Image
 
 from trainlets.faces.detection import open_detector
 from trainlets.faces.duplicates import hash_photo
-from trainlets.faces.framing import Frame, cut_out
-from trainlets.faces.layouts import NAME_TABLES, read_names
+from trainlets.faces.framing import RIGHT_ANGLE, Frame, cut_out
+from trainlets.faces.layouts import NAME_TABLES
+from trainlets.faces.name_tables import read_names
 from trainlets.faces.settings import CropSettings
 from trainlets.faces.sources import Entry
 from trainlets.images import UnreadableImage, has_photo_suffix, read_image
@@ -66,7 +67,8 @@ class Examiner:
         found.sort(key=lambda frame: -_prominence(frame, *photo.size))
         faces, record["boxes"] = [], []
         for frame in found:
-            frame = frame if self._settings.level_eyes else replace(frame, tilt=0.0)
+            if not self._settings.level_eyes:
+                frame = replace(frame, tilt=frame.quarter_turns * RIGHT_ANGLE)
             if frame.size < self._settings.min_size:
                 status = "small face"
             elif frame.share_inside(*photo.size) < _LEAST_INSIDE:
@@ -101,8 +103,8 @@ def _dropped(record: Record, status: str, reason: str) -> tuple[Record, list[np.
 def _name_table(record: Record, content: bytes | Path) -> tuple[Record, list[np.ndarray]]:
     try:
         names = read_names(content if isinstance(content, bytes) else content.read_bytes())
-    except Exception as error:  # SciPy raises many kinds on damaged data.
-        return _dropped(record, "corrupt", f"not a table of names: {error}")
+    except (ValueError, OSError) as error:
+        return _dropped(record, "corrupt", str(error))
     return _dropped(record | {"names": names}, "side file", "read for people's names")
 
 

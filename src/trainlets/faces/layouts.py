@@ -1,6 +1,5 @@
 """What a photo's path says about who is in it."""
 
-import io
 import re
 import unicodedata
 from pathlib import PurePosixPath
@@ -9,7 +8,7 @@ NAME_TABLES = ("imdb.mat", "wiki.mat")
 # `scene` is the picture that a file was cut from: IMDB and MegaFace file one under several people.
 _LAYOUTS = {
     "imdb": re.compile(r"(^|/)(?P<person>nm\d+)_(?P<scene>rm\d+)_[^/]*$"),
-    "wiki": re.compile(r"(^|/)\d\d/(?P<person>\d+)_[\d-]+_\d{4}\.jpg$"),
+    "wiki": re.compile(r"(^|/)\d\d/(?P<person>\d+)_[\d-]+(UTC[^/]*)?_\d{4}\.jpg$"),
     "cfd": re.compile(r"(^|/)CFD-(?P<person>[A-Z]{2}-\d+)-[^/]*$"),
     "megaface": re.compile(r"(^|/)(?P<person>\d+@N\d+_identity_\d+)/(?P<scene>\d+)_[^/]*$"),
     # MegaFace's distractors lie in folders named after the uploader, not the subject.
@@ -30,17 +29,9 @@ def identify(name: str) -> tuple[str, str]:
     return f"{folder}/" if folder else "", ""
 
 
-def read_names(table: bytes) -> dict[str, str]:
-    """Map the people of `imdb.mat` or `wiki.mat` to their names, which the two share."""
-    from scipy.io import loadmat
-
-    content = loadmat(io.BytesIO(table), variable_names=["imdb", "wiki"])
-    photos = content["imdb" if "imdb" in content else "wiki"][0, 0]
-    return {
-        identify(str(path[0]))[0]: str(name[0])
-        for path, name in zip(photos["full_path"].ravel(), photos["name"].ravel(), strict=True)
-        if name.size
-    }
+def has_name_table(name: str) -> bool:
+    """Tell whether a photo is of a collection that lists its people in one of `NAME_TABLES`."""
+    return identify(name)[0].startswith(("imdb:", "wiki:"))
 
 
 def comparable(person: str) -> str:

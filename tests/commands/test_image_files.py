@@ -84,7 +84,7 @@ def test_each_plane_of_a_tiff_is_restored_in_its_place(pixels, style, colour_axi
 @pytest.mark.parametrize("suffix", ["png", "tif"])
 def test_a_deep_png_keeps_its_bits_alpha_and_profile(channels, suffix, model):
     pixels = noise(12, 16, channels)
-    write_deep_png("in.png", pixels, [b"iCCPmine\0\0" + zlib.compress(b"profile")])
+    write_deep_png("in.png", pixels, [b"iCCPmine\0\0" + zlib.compress(b"profile"), b"eXIfdamaged!"])
     assert run(f"reconstruct m.npz in.png --out out.{suffix}") == 0
     result = np.atleast_3d(imagecodecs.imread(f"out.{suffix}"))
     colours = 3 if channels > 2 else 1

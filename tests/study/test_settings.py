@@ -45,6 +45,10 @@ def test_a_value_takes_the_type_that_its_key_needs():
     assert repr(others) == "['0', '2024', 30, [100, 64]]"
 
 
+def test_a_name_is_the_same_however_its_accents_are_stored():
+    assert read("name: cafe\u0301")["name"] == "caf\u00e9"
+
+
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     config = read("{photos: [~/a, ~draft], cfd: ~/b, faces: {models: [~/c]}, slides: {photos: ~/}}")
@@ -64,6 +68,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         ("defaults: {update: 'trainlets.learning.steps:Nobody'}", "Nobody"),
         ("defaults: {update: 'trainlets.study.original:OriginalClearing'}", "serve as a run's"),
         ("defaults: {thresholding: 'os:getcwd'}", "serve as a run's thresholding"),
+        ("experiment1: {runs: {A: {update: adaptive}}}", "only the update OriginalStep"),
         ("beyond: {vary: {n_components: [4]}}", "n_components-4: n_nonzero_coefs is 8"),
         ("experiment1: {low_k: {atom_nonzeros: 99999}}", "atom_nonzeros is 99999"),
         ("evaluation: {percentages: [1, 2, 10]}", "1638 non-zeros.*140 atoms"),
@@ -72,7 +77,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         ("slides: {photos: nowhere}", "'nowhere' does not exist"),
         ("photos: []", "photos is an empty list"),
         ("sources: []", "sources is empty"),
-        ("name: ''", "config.name"),
+        ("name: my study", "'my study' is not one word"),
         ("tables: ''", "config.tables"),
     ],
 )

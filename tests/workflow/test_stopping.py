@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -41,7 +42,11 @@ def command(tmp_path, monkeypatch):
     Path("site").mkdir()
     Path("site/sitecustomize.py").write_text(HOLD)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    started = subprocess.Popen([sys.executable, *REPRODUCE], start_new_session=True)
+    # Tests that run in the background would pass on an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    started = subprocess.Popen(
+        [sys.executable, *REPRODUCE], start_new_session=True, preexec_fn=heed
+    )
     try:
         wait_until(lambda: list(tmp_path.glob("*.job")))
         yield started
@@ -53,7 +58,12 @@ def command(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("send", "number"),
-    [(os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL)],
+    [
+        (os.kill, signal.SIGTERM),
+        (os.kill, signal.SIGKILL),
+        (os.killpg, signal.SIGKILL),
+        (os.killpg, signal.SIGINT),
+    ],
 )
 def test_a_stopped_study_leaves_no_process_and_no_lock(command, send, number):
     processes = psutil.Process(command.pid).children(recursive=True)

@@ -5,7 +5,11 @@ $ref: faces.schema.yaml
 unevaluatedProperties: false
 properties:
   scale: {enum: [quick, medium, paper]}
-  name: {type: [string, "null"], pattern: '^\w[\w.-]*$(?!\n)', maxLength: 100}
+  name:
+    title: one word of letters, digits, dots, hyphens and underscores
+    type: [string, "null"]
+    pattern: '^\w[\w.-]*$(?!\n)'
+    maxLength: 100
   device: {enum: [cpu, cuda]}
   tables: {type: [string, "null"], minLength: 1}
   defaults: {$ref: "#/$defs/run"}

@@ -13,7 +13,7 @@ from typing import Any
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image
 
 from trainlets.commands.pages import (
     Pages,
@@ -22,6 +22,7 @@ from trainlets.commands.pages import (
     count_frames,
     from_pillow,
     read_frames,
+    read_orientation,
     upright,
 )
 from trainlets.commands.tiffs import read_tiff
@@ -42,7 +43,7 @@ def read_pages(path: Path) -> Pages:
         with Image.open(path, formats=FORMATS) as image:
             deep = _decode_deep(path, image)
             if deep is not None:
-                orientation = image.getexif().get(ExifTags.Base.Orientation)
+                orientation = read_orientation(image)
                 return Pages(
                     upright(deep, orientation), deep.shape[3] % 2 == 0, colour_profile(first)
                 )

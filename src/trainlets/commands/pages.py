@@ -49,7 +49,7 @@ def read_frames(path: Path, image: Image.Image, indices: list[int] | None = None
         frames.append(frame.copy())
     check_alike(path, [frame.size for frame in frames])
     pages = from_pillow(frames)
-    pages.layers = upright(pages.layers, image.getexif().get(ExifTags.Base.Orientation))
+    pages.layers = upright(pages.layers, read_orientation(image))
     return pages
 
 
@@ -76,6 +76,13 @@ def from_pillow(frames: list[Image.Image]) -> Pages:
 
 def colour_profile(image: Image.Image) -> bytes | None:
     return image.info.get("icc_profile") if image.mode not in ("CMYK", "LAB") else None
+
+
+def read_orientation(image: Image.Image) -> Any:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # Damaged metadata says nothing about the pixels.
+        return None
 
 
 def upright(layers: np.ndarray, orientation: Any) -> np.ndarray:

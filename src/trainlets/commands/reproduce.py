@@ -38,12 +38,12 @@ def run(args: argparse.Namespace) -> None:
     from trainlets.commands.supervision import run_snakemake
     from trainlets.study.overrides import check_overrides
 
-    command = list(args.targets)
+    # First, so that the default gives way to a --cores that follows `--`.
+    command = ["--cores", args.cores, "--snakefile", str(find_snakefile()), *args.targets]
     for option in ("config", "configfile", "report"):
         if values := getattr(args, option):
             command += [f"--{option}", *values]
     command += ["--dry-run"] * args.dry_run
-    command += ["--cores", args.cores, "--snakefile", str(find_snakefile())]
     # Snakemake reads the settings before the workflow can, and meets some with a traceback.
     check_overrides(command)
     if status := run_snakemake(command):

@@ -40,7 +40,8 @@ def _run(arguments: list[str], watched: Connection) -> None:
 
     sys.argv = ["snakemake", *arguments]
     release_stale_locks(Path(get_argument_parser().parse_args().directory or "."))
-    # A shell starts a background command with SIGINT ignored, so that one cannot be relied on.
+    # Ctrl-C closes the pipe too, and a second interrupt would cut the clean-up short.
+    signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGUSR1, signal.default_int_handler)
     threading.Thread(target=_stop_at_end, args=(watched,), daemon=True).start()
     with suppress(KeyboardInterrupt):
@@ -63,6 +64,7 @@ def _stop_at_end(watched: Connection) -> None:
 
 
 def _kill(processes: list[psutil.Process]) -> None:
-    for process in reversed(processes):
+    """Parents first, so that none sees a worker die and blames its input."""
+    for process in processes:
         with suppress(psutil.Error):
             process.kill()

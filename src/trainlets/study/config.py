@@ -1,6 +1,7 @@
 """Checking the study's settings against their schema."""
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
@@ -33,6 +34,9 @@ def check_config(config: dict[str, Any], schema: Path) -> None:
     Snakemake's `--config` passes nested numbers and booleans as text, and a name such as 2024 as a
     number. Those, and whole numbers such as 1e2, are converted in place.
     """
+    if isinstance(config["name"], str):
+        # macOS may part an accent from its letter.
+        config["name"] = unicodedata.normalize("NFC", config["name"])
     schemas = {path.name: _read(path) for path in schema.parent.glob("*.yaml")}
     # With `$schema`, a reference to another file would bring back the standard types.
     for contents in schemas.values():
@@ -51,7 +55,7 @@ def check_config(config: dict[str, Any], schema: Path) -> None:
     error = max(errors, key=lambda error: len(error.absolute_path), default=None)
     if error is not None:
         place = ".".join(map(str, ["config", *error.absolute_path]))
-        message = f"{place}: {error.message}.{_hint(error)} See config/README.md."
+        message = f"{place}: {_explain(error)}.{_hint(error)} See config/README.md."
         raise ValueError(" ".join(message.splitlines()))
 
 
@@ -73,6 +77,12 @@ def _convert(value: Any, wanted: Any) -> Any:
 
 def _read(path: Path) -> Any:
     return yaml.safe_load(path.read_bytes())
+
+
+def _explain(error: ValidationError) -> str:
+    if error.validator == "pattern" and "title" in error.schema:
+        return f"{error.instance!r} is not {error.schema['title']}"
+    return error.message
 
 
 def _hint(error: ValidationError) -> str:

@@ -60,6 +60,8 @@ def _check_run(run: Run) -> None:
     settings = run.settings
     if settings["wavelet"] not in pywt.wavelist(kind="discrete"):
         raise ValueError(f"wavelet {settings['wavelet']!r} is no discrete wavelet of PyWavelets")
+    if ("clearing", settings["clearing"]) in _SHIPPED and ":" not in settings["update"]:
+        raise ValueError("OriginalClearing reads records that only the update OriginalStep keeps")
     for name, value, limit, meaning in (
         ("n_nonzero_coefs", settings["n_nonzero_coefs"], settings["n_components"], "n_components"),
         ("n_nonzero_coefs", settings["n_nonzero_coefs"], FACE_PIXELS, "a face's pixels"),

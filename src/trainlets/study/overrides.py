@@ -69,7 +69,8 @@ def _check_file(path: Path) -> None:
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it in that encoding") from None
     except Exception as error:  # PyYAML's constructors raise many kinds, as on the date 2024-13-01.
-        raise ValueError(f"cannot read {path}: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).replace('"<unicode string>", ', "").split())
+        raise ValueError(f"cannot read {path}: {cause}") from None
     if not isinstance(settings, dict):
         raise ValueError(f"{path} holds no settings: write lines such as `scale: medium`")
 

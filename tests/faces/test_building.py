@@ -129,9 +129,7 @@ def test_a_store_is_reused_but_replaced_only_on_request(tmp_path):
     assert len(build_store([photos], out, overwrite=True)) == 2
 
 
-def test_a_side_file_that_appears_during_a_pause_shifts_nothing(
-    tmp_path, monkeypatch, small_shards
-):
+def test_a_side_file_added_during_a_pause_shifts_nothing(tmp_path, monkeypatch, small_shards):
     photos = write(tmp_path / "photos", {f"{person}.jpg": jpeg(person) for person in range(1, 13)})
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(build, "write_shard", lambda *a: 1 / 0 if a[1] else shards.write_shard(*a))
@@ -222,6 +220,23 @@ def test_a_table_of_names_is_read_even_past_the_limit(tmp_path):
     assert [row["person"] for row in manifest(store) if row["face"]] == ["Person 1", "Person 2"]
 
 
+def test_a_table_of_names_that_crashes_scipy_is_only_listed_as_corrupt(tmp_path):
+    table = bytearray(name_table("wiki", {"17/117_1981-05-05_2009.jpg": "Eve Lin"}))
+    table[table.index(b"Eve Lin") - 8] = 200  # The text's data type.
+    photos = write(tmp_path / "photos", {"a.jpg": jpeg(1), "wiki.mat": table})
+    rows = manifest(build_store([photos], tmp_path / "store").path)
+    assert [row["status"] for row in rows] == ["kept", "corrupt"]
+
+
+@pytest.mark.parametrize("place", [6, 28, 46], ids=["version", "name's length", "name"])
+def test_a_zip_with_a_damaged_directory_is_named(tmp_path, place):
+    content = bytearray(write(tmp_path / "a.zip", {"é.jpg": b"x"}).read_bytes())
+    content[content.index(b"PK\1\2") + place] = 0 if place == 28 else 255
+    write(tmp_path, {"a.zip": content})
+    with pytest.raises(ValueError, match=r"a\.zip"):
+        build_store([tmp_path / "a.zip"], tmp_path / "store")
+
+
 def test_folders_that_cannot_be_entered_are_listed_and_passed_over(tmp_path, monkeypatch):
     photos = write(tmp_path / "photos", {"a.jpg": jpeg(1), "closed/b.jpg": jpeg(2)})
     write(tmp_path, {"outside.jpg": jpeg(3)})
@@ -235,12 +250,9 @@ def test_folders_that_cannot_be_entered_are_listed_and_passed_over(tmp_path, mon
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refuse)
-    statuses = {
-        r["photo"]: r["status"] for r in manifest(build_store([photos], tmp_path / "s").path)
-    }
-    assert statuses == {"a.jpg": "kept"} | dict.fromkeys(
-        ["closed", "gone.zip", "itself"], "unreadable"
-    )
+    rows = manifest(build_store([photos], tmp_path / "store").path)
+    unreadable = dict.fromkeys(["closed", "gone.zip", "itself"], "unreadable")
+    assert {row["photo"]: row["status"] for row in rows} == {"a.jpg": "kept"} | unreadable
     with pytest.warns(UserWarning, match="cannot be read"):
         assert list_photos(photos) == [photos / "a.jpg"]
 

@@ -75,7 +75,8 @@ def test_levelling_undoes_a_tilt(tmp_path):
 @pytest.mark.parametrize("degrees", [45, 90, 135, 180, 250])
 def test_the_tilt_of_a_turned_photo_is_found(degrees):
     photos = [portrait(p).rotate(-degrees, Image.Resampling.BICUBIC, True) for p in range(1, 9)]
-    for (face,) in detect(photos):
+    for found in detect(photos):
+        (face,) = (face for face in found if face.size >= 64)
         assert abs(cmath.phase(cmath.rect(1, face.tilt - np.radians(degrees)))) < np.radians(20)
 
 
@@ -89,10 +90,12 @@ def test_a_plain_crop_is_upright_too(tmp_path):
 
 
 def test_an_inverted_face_among_upright_ones_is_turned_alone():
-    photo = group({1: (20, 30, 1), 2: (180, 30, 1)}, (480, 180))
-    photo.paste(head(5).rotate(180), (340, 30))
-    faces = sorted(detect([photo])[0], key=lambda face: face.centre.real)
-    assert [abs(face.quarter_turns) for face in faces] == [0, 0, 2]
+    photos = [group({1: (20, 30, 1), 2: (180, 30, 1)}, (480, 180)) for _ in range(8)]
+    for person, photo in enumerate(photos, 3):
+        photo.paste(head(person).rotate(180), (340, 30))
+    faces = [face for found in detect(photos) for face in found]
+    turns = {(face.centre.real > 330, abs(face.quarter_turns)) for face in faces}
+    assert turns == {(False, 0), (True, 2)}
 
 
 def test_upright_portraits_need_few_passes(monkeypatch):

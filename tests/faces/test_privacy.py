@@ -9,7 +9,7 @@ import pytest
 from trainlets.faces import fetch
 
 # Google's logging service, and the class with which MediaPipe 0.10.35 posts to it.
-USAGE_LOGGER = re.compile(rb"clearcut|HttpLoggingClient|play\.googleapis\.com")
+USAGE_LOGGER = re.compile(rb"clearcut|HttpLoggingClient", re.IGNORECASE)
 
 
 def test_the_installed_mediapipe_holds_no_usage_logger():

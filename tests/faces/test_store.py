@@ -54,6 +54,21 @@ def test_fingerprints_follow_the_faces_and_their_order(sharded):
     assert len({view.fingerprint for view in views}) == 4
 
 
+@pytest.mark.parametrize("change", [{"shards": None}, {"shards": ["40"]}, {"recipe": []}])
+def test_a_damaged_header_is_named(store, tmp_path, change):
+    header = shutil.copytree(store, tmp_path / "copy") / "store.json"
+    header.write_text(json.dumps(json.loads(header.read_text()) | change))
+    with pytest.raises(ValueError, match=r"store\.json is damaged"):
+        load_faces(header.parent)
+
+
+@pytest.mark.parametrize("rows", [[0, 40], [-1], [0.5], [[0]]])
+def test_an_index_of_faces_that_are_not_there_is_named(store, tmp_path, rows):
+    np.savez(shutil.copytree(store, tmp_path / "copy") / "index.npz", rows=rows)
+    with pytest.raises(ValueError, match=r"index\.npz lists faces"):
+        load_faces(tmp_path / "copy")
+
+
 def test_a_truncated_shard_or_a_newer_format_is_refused(store, tmp_path):
     copy = shutil.copytree(store, tmp_path / "copy")
     assert load_faces(copy).fingerprint == load_faces(store).fingerprint

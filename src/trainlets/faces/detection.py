@@ -235,7 +235,7 @@ def _steps(longer: int, widest: float) -> list[float]:
 
 def _reach(photo: Image.Image) -> float:
     """A gray photo is often saved as a colour one."""
-    sample = np.atleast_3d(photo.resize((64, 64), Image.Resampling.NEAREST))
+    sample = np.asarray(photo.resize((64, 64), Image.Resampling.NEAREST)).reshape(64, 64, -1)
     return _REACH_IN_COLOUR if np.ptp(sample, axis=2).max() > 4 else _REACH_IN_GRAY
 
 

@@ -20,7 +20,7 @@ def is_current(
         return False
     stored = read_header(follow_link(link))["recipe"]
     numbers = [n for n, archive in enumerate(downloads) if archive.exists()]
-    sources = [*(downloads[n] for n in numbers), *paths]
+    sources: list[str | Path] = [*(downloads[n] for n in numbers), *paths]
     numbers += range(len(downloads), len(downloads) + len(paths))
     recipe = make_recipe(list_parts(sources), settings)
     inputs = [part | {"given": numbers[part["given"]]} for part in recipe["inputs"]]

@@ -121,9 +121,8 @@ def load_split(path: str | os.PathLike[str]) -> Split:
     faces = load_faces(Path(path).resolve().parent / header["store"])
     if faces.fingerprint != header["fingerprint"]:
         raise ValueError(f"{faces.path} has changed since the split {path} was made")
-    for side in (indices.get("train"), indices.get("test")):
-        is_list = isinstance(side, np.ndarray) and side.ndim == 1 and side.dtype.kind == "i"
-        if not is_list or not np.isin(side, np.arange(len(faces))).all():
+    for side in (np.asarray(indices.get(name, np.nan)) for name in ("train", "test")):
+        if side.ndim != 1 or side.dtype.kind != "i" or np.any((side < 0) | (side >= len(faces))):
             raise ValueError(f"{path} is damaged: it does not list faces of its store")
     return Split(faces, header["by"], indices["train"], indices["test"])
 

@@ -43,3 +43,21 @@ def test_a_file_that_does_not_fit_says_why(contents, options, cause, tmp_path):
     savemat(tmp_path / "d.mat", contents)
     with pytest.raises(ValueError, match=cause):
         tl.load_matlab(tmp_path / "d.mat", **options)
+
+
+def test_a_file_that_would_crash_scipy_is_refused(tmp_path):
+    savemat(path := tmp_path / "d.mat", {"A": np.eye(3)})
+    # The tag of nine doubles, given a type that does not exist.
+    whole, tag = path.read_bytes(), np.uint32([9, 72]).tobytes()
+    assert tag in whole
+    path.write_bytes(whole.replace(tag, np.uint32([0x7F09, 72]).tobytes()))
+    with pytest.raises(ValueError, match="damaged"):
+        tl.load_matlab(path)
+
+
+def test_a_sparse_matrix_with_a_bad_indptr_is_refused(tmp_path):
+    savemat(path := tmp_path / "d.mat", {"A": csc_array(np.eye(3))})
+    starts, spoilt = np.int32([0, 1, 2, 3]).tobytes(), np.int32([0, 10**9, 0, 0]).tobytes()
+    path.write_bytes(path.read_bytes().replace(starts, spoilt))
+    with pytest.raises(ValueError, match="damaged"):
+        tl.load_matlab(path, image_shape=(8, 8))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import trainlets as tl
 from trainlets.learning.adaptive import AdaptiveStep
 from trainlets.learning.steps import PublishedStep
+from trainlets.learning.thresholding import AtomwiseThresholding
 
 RELEASED = Path(__file__).parent / "released"
 EXPECTED = dict(np.load(RELEASED / "expected.npz"))
@@ -79,6 +81,12 @@ def test_a_checkpoint_ends_as_it_would_have_after_defaults_change(tmp_path, monk
 def test_a_checkpoint_still_knows_another_run(change, tmp_path):
     with pytest.raises(ValueError, match=f"other settings .*{next(iter(change))}"):
         resume("published", tmp_path, **PUBLISHED | change)
+
+
+def test_a_part_that_was_recorded_by_name_alone_resumes_with_a_warning(tmp_path):
+    threshold = partial(AtomwiseThresholding())
+    with pytest.warns(UserWarning, match="by name alone"):
+        resume("partial", tmp_path, update="published", thresholding=threshold)
 
 
 def test_a_checkpoint_knows_its_part_as_an_object_too(tmp_path):

@@ -8,12 +8,15 @@ Matlab keeps atoms in columns and flattens an image column by column, so that in
 
 import math
 import os
+import pickle
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.io import loadmat, savemat
+from scipy.io import savemat
 
 from trainlets.archive import PathLike, damaged
 from trainlets.dictionary.sparse import SparseDictionary
@@ -23,6 +26,10 @@ from trainlets.pursuit.encode import sparse_encode
 from trainlets.validation import as_csr
 
 FORMAT_VERSION = 1
+_READER = """
+import pickle, sys, scipy.io
+pickle.dump(scipy.io.loadmat(sys.stdin.buffer), sys.stdout.buffer)
+"""
 
 
 def save_matlab(model: Any, path: str | os.PathLike[str]) -> None:
@@ -133,13 +140,16 @@ def _express(theirs: np.ndarray, ours: np.ndarray) -> sparse.csr_array:
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """In a process of its own, because some damaged files crash SciPy's reader."""
     with Path(path).open("rb") as file:
-        try:
-            contents = loadmat(file)
-        except Exception as error:  # SciPy raises many kinds on a damaged file.
-            raise ValueError(
-                f"cannot read {path}: it is damaged, or not a .mat file saved with -v7 or older"
-            ) from error
+        reader = subprocess.run(
+            [sys.executable, "-P", "-c", _READER], stdin=file, capture_output=True
+        )
+    if reader.returncode:
+        raise ValueError(
+            f"cannot read {path}: it is damaged, or not a .mat file saved with -v7 or older"
+        )
+    contents: dict[str, Any] = pickle.loads(reader.stdout)
     with damaged(path):
         version = float(np.asarray(contents.get("trainlets_version", 0)).item())
     if version > FORMAT_VERSION:
@@ -155,8 +165,8 @@ def _matrix(contents: dict[str, Any], name: str, path: PathLike) -> sparse.csc_a
         raise ValueError(f"{name} in {path} is not a real matrix")
     with damaged(path):
         matrix = sparse.csc_array(as_csr(matrix, name), dtype=np.float64)
-    if not np.isfinite(matrix.data).all():
-        raise ValueError(f"{name} in {path} holds NaN or infinity")
+    if not (abs(matrix.data) < 1e100).all():
+        raise ValueError(f"{name} in {path} holds NaN, infinity or values too large to square")
     return matrix
 
 

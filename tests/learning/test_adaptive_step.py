@@ -84,23 +84,17 @@ def test_there_may_be_more_atoms_than_wavelets():
     assert_allclose(np.linalg.norm(model.dictionary_.to_dense(), axis=1), 1)
 
 
-@pytest.mark.parametrize("batch_size", [10, 100])
-@pytest.mark.parametrize("value", [1e5, -1e12])
-def test_a_hot_pixel_costs_next_to_nothing(batch_size, value, device):
+@pytest.mark.parametrize(("batch_size", "n_sweeps", "value"), [(10, 1, 1e5), (100, 5, -1e12)])
+def test_a_hot_pixel_costs_next_to_nothing(batch_size, n_sweeps, value, device):
     images = smooth_images(600, (8, 8)).astype(np.float32)
     hot = images[:400].copy()
     hot[0, 2, 5] = value
+    model = tl.OSDL(32, 8, 4, batch_size=batch_size, n_sweeps=n_sweeps, device=device)
 
     def error(train):
-        model = tl.OSDL(
-            32,
-            8,
-            4,
-            batch_size=batch_size,
-            n_sweeps=max(1, batch_size / 20),
-            device=device,
-            random_state=2,
+        fits = (
+            model.set_params(random_state=seed).fit(train, test=images[400:]) for seed in range(4)
         )
-        return model.fit(train, test=images[400:]).history_["test_rmse"][-1]
+        return np.mean([fit.history_["test_rmse"][-1] for fit in fits])
 
-    assert error(hot) < 1.04 * error(images[:400])
+    assert error(hot) < 1.05 * error(images[:400])

@@ -113,6 +113,7 @@ def test_the_count_is_an_upper_bound(method, device):
         ({"signals": SIGNALS * np.nan}, "signals holds NaN"),
         ({"signals": SIGNALS + np.inf, "mask": np.ones((9, 24), bool)}, "signals holds NaN or inf"),
         ({"dictionary": ATOMS + np.inf}, "dictionary holds NaN or inf"),
+        ({"signals": np.full((1, 24), 3e38, np.float32)}, "too large"),
         ({"dictionary": ATOMS.T}, r"shape \(24,\), but 50"),
         ({"signals": SIGNALS[0]}, "one row per signal"),
         ({"signals": SIGNALS * 1j}, "real numbers"),

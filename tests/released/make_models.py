@@ -7,6 +7,7 @@ Do not run it under a later release: the files stand for what users have stored.
 """
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,6 +15,7 @@ import numpy as np
 
 import trainlets as tl
 from trainlets.learning import loop
+from trainlets.learning.thresholding import AtomwiseThresholding
 
 HERE = Path(__file__).parent
 walks = np.random.default_rng(0).standard_normal((48, 4, 6)).cumsum(1).cumsum(2)
@@ -46,6 +48,7 @@ def stop_half_way(training, *rest, take_step=loop.take_step):
 runs = {
     "default": {},
     "published": {"update": "published", "pursuit": "sp", "thresholding": "global", "min_uses": 3},
+    "partial": {"update": "published", "thresholding": partial(AtomwiseThresholding())},
 }
 for name, settings in runs.items():
     path = HERE / f"checkpoint_{name}.npz"

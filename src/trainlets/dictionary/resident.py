@@ -133,5 +133,7 @@ def unit_rows(rows: np.ndarray, dtype: Any, name: str) -> tuple[np.ndarray, np.n
         norms[extreme] = peaks * np.linalg.norm(
             rows[extreme] * reciprocal(np, peaks)[:, None], axis=1
         )
+        if norms.max() > np.finfo(dtype).max:
+            raise ValueError(f"{name} holds values too large to sum; mark fill values with a mask")
     divisors = np.where(norms > 0, norms, 1).astype(dtype)
     return np.divide(rows, divisors[:, None], order="C"), norms

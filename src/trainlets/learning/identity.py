@@ -9,13 +9,15 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+_NEVER_OWN = ("numba", "numpy", "scipy", "torch")
 # These come and go with the layout of the source.
 _FILLER = ("NOP", "EXTENDED_ARG")
 
@@ -30,7 +32,7 @@ def identify(part: Any) -> str:
 
 class _Description:
     def __init__(self) -> None:
-        # Whatever is being described, against cycles; and the user's code that was met.
+        # Neither what is being described, nor code that was met before, is described again.
         self._open: list[int] = []
         self._code: dict[int, Any] = {}
         self._own_package: str | None = None
@@ -61,18 +63,21 @@ class _Description:
             return sorted(repr(self.of(item)) for item in value)
         if isinstance(value, Mapping):
             return [(self.of(key), self.of(item)) for key, item in value.items()]
+        if type(value) is partial:
+            return self.of([value.func, value.args, value.keywords])
         if isinstance(value, property):
             return self.of(value.fget)
         if isinstance(value, cached_property):
             return self.of(value.func)
-        if hasattr(value, "__wrapped__"):
+        # A cache, a static method or a Numba function. Other wrappers hold values of their own.
+        if hasattr(value, "__wrapped__") and not self._is_users(type(value).__module__):
             return self.of(value.__wrapped__)
         if hasattr(type(value), "__dlpack__"):
             array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
             if array.dtype != object:
                 return array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).digest()
         try:
-            # How pickle would rebuild it, which covers partials, slots and random generators.
+            # How pickle would rebuild it, which covers methods, slots and random generators.
             recipe = copyreg.dispatch_table.get(type(value), lambda v: v.__reduce_ex__(2))(value)
         except Exception:  # An open file or a lock has no state that a run could depend on.
             return self.of(type(value))
@@ -93,7 +98,11 @@ class _Description:
             ]
         names = sorted(set(_names_in(value.__code__)))
         named = {name: value.__globals__[name] for name in names if name in value.__globals__}
-        captured = inspect.getclosurevars(value).nonlocals
+        captured = {}
+        for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+            # A cell is empty until its variable is assigned.
+            with suppress(ValueError):
+                captured[name] = cell.cell_contents
         # Of the user's own modules, whatever could be meant by `module.name`.
         members = [
             (name, vars(module)[name])
@@ -104,7 +113,7 @@ class _Description:
         ]
         used = {name: named[name] for name in _names_in(value.__code__, True) if name in named}
         defaults = value.__defaults__, value.__kwdefaults__
-        return self.of([value.__code__, defaults, captured, used, members])
+        return self.of([value.__code__, defaults, captured, used, members, vars(value)])
 
     def _instructions(self, code: CodeType) -> Any:
         steps = [step for step in dis.get_instructions(code) if step.opname not in _FILLER]
@@ -121,7 +130,7 @@ class _Description:
         package = (module or "").partition(".")[0]
         if package == "trainlets" or (package in sys.stdlib_module_names and package != "__main__"):
             return False
-        if self._own_package is None and package not in ("numpy", "scipy", "torch"):
+        if self._own_package is None and package not in _NEVER_OWN:
             self._own_package = package
         file = getattr(sys.modules.get(package), "__file__", None) or ""
         return package == self._own_package or not any(name in file for name in _PACKAGE_FOLDERS)

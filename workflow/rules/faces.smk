@@ -1,9 +1,5 @@
-import time
-from functools import cache
-
 from trainlets.faces.download import COLLECTIONS
 from trainlets.faces.fetch import MODELS
-from trainlets.faces.links import describe_unused
 from trainlets.faces.planning import DOWNLOADS, MODEL_FOLDER, plan_stores
 
 PLANS = plan_stores(config)
@@ -21,35 +17,9 @@ FACE_TARGETS += [CFD_STORE] if CFD_STORE else []
 # Snakemake deletes a job's outputs, so a file that is here, perhaps the user's own, has no rule.
 ABSENT_COLLECTIONS = [name for name in COLLECTIONS if not (DOWNLOADS / f"{name}.tar").exists()]
 FETCHES = {"orl": [DOWNLOADS / "orl.tar"], "models": [MODEL_FOLDER / name for name in MODELS]}
-REQUESTS = {store: Path(f".snakemake/requests/{NAME}.{store}") for store in PLANS}
-for file in REQUESTS.values():
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.open("a").close()
 
 
-def say_unused_stores():
-    for line in describe_unused(Path(STORE).parent):
-        logger.warning(line)
-
-
-@cache
-def request(store):
-    """An input that is newer than a store's link just when that names no store, or the wrong one.
-
-    Snakemake's own triggers go by dates and paths, and cannot see that a store was deleted.
-    """
-    if PLANS[store].is_met_by(Path(f"data/stores/{NAME}.{store}.store")):
-        return ancient(REQUESTS[store])
-    REQUESTS[store].write_text(f"{time.time_ns()}\n")
-    return REQUESTS[store]
-
-
-if workflow.is_main_process:
-    say_unused_stores()
-
-
-onsuccess:
-    say_unused_stores()
+include: "stores.smk"
 
 
 # These rules are local, since a cluster's compute nodes often have no network.

@@ -131,6 +131,16 @@ def test_pages_keep_their_order_whatever_their_compression_and_a_thumbnail_is_no
     assert_array_equal(read_stack(Path("in.tif")).pixels, pixels)
 
 
+@pytest.mark.parametrize("count", [1, 3, 7])
+@pytest.mark.parametrize("shape", [[5, 12, 16], [12, 16], [50, 40]])
+def test_a_description_copied_from_another_tiff_costs_no_page(shape, count):
+    pixels = noise(count, 12, 16)
+    with tifffile.TiffWriter("in.tif") as tiff:
+        for page in pixels:
+            tiff.write(page, description=f'{{"shape": {shape}}}', metadata=None)
+    assert_array_equal(read_stack(Path("in.tif")).pixels, pixels)
+
+
 def test_inverted_and_premultiplied_tiffs_give_the_picture_that_they_show():
     pixels = noise(4, 5, 3)
     tifffile.imwrite("inverted.tif", 65535 - pixels[..., 0], photometric="miniswhite")

@@ -67,6 +67,9 @@ def finished(tmp_path_factory):
         shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("*.nb?"))
     for name in ("Snakefile", "environment.yml"):
         shutil.copy(ROOT / name, project)
+    # No empty file would pass for a store.
+    with (project / "src/trainlets/faces/planning.py").open("a") as planning:
+        planning.write("\nStorePlan.is_met_by = lambda *_: True\n")
     for name in re.findall(r"^(\S+)\t.*\tmissing\t", snakemake(project, "--summary"), re.MULTILINE):
         path = project / name
         path.parent.mkdir(parents=True, exist_ok=True)

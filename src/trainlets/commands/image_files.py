@@ -70,9 +70,11 @@ def _damage_refused(path: Path) -> Iterator[None]:
         with warnings.catch_warnings(action="ignore"):
             yield
         for record in log.buffer:
-            # A bad tag is skipped, and costs no pixel.
-            if record.levelno >= logging.ERROR and "TiffTag" not in record.getMessage():
+            # A bad tag or description costs no pixel.
+            if record.levelno >= logging.ERROR and "TiffPages" in record.getMessage():
                 raise ValueError(record.getMessage())
+        if any("ImageJ series" in record.getMessage() for record in log.buffer):
+            warnings.warn(f"{path} does not hold the pages that it says it does", stacklevel=1)
     except (UnreadableImage, MemoryError):
         raise
     except Exception as error:  # Decoders raise many kinds on damaged data.

@@ -1,5 +1,6 @@
 """The pages of an image file, and how Pillow's frames become them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,8 +39,8 @@ def count_frames(image: Image.Image) -> int:
     return 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
 
 
-def read_frames(path: Path, image: Image.Image, indices: list[int] | None = None) -> Pages:
-    indices = indices or list(range(count_frames(image)))
+def read_frames(path: Path, image: Image.Image, indices: Sequence[int] = ()) -> Pages:
+    indices = indices or range(count_frames(image))
     frames, sequence = [], ImageSequence.Iterator(image)
     for index in indices:
         frame = sequence[index]

@@ -29,13 +29,16 @@ _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 def read_tiff(path: Path) -> Pages:
     # These three flavours would have tifffile open other files too.
     with tifffile.TiffFile(path, is_ome=False, is_mmstack=False, is_ndtiff=False) as tiff:
-        every: list[Any] = tiff.series
-        series = [each for each in every if not each.keyframe.is_reduced] or every[:1]
-        if not series:
+        # Not tifffile's series: they trust a description, which editors copy into other files.
+        every: list[Any] = list(tiff.pages)
+        pages = [page for page in every if not page.keyframe.is_reduced] or every[:1]
+        if not pages:
             raise ValueError("no page")
-        page = series[0].keyframe
-        check_alike(path, [(*each.keyframe.shaped, each.keyframe.dtype) for each in series])
-        count = sum(each.size // page.size for each in series)
+        page = pages[0].keyframe
+        check_alike(path, [(*each.keyframe.shaped, each.keyframe.dtype) for each in pages])
+        page_axes = _described_axes(tiff, page)
+        packed = len(every) == 1 and prod(page_axes) > 1 and _packs_pages(tiff)
+        count = prod(page_axes) if packed else len(pages)
         check_size(path, count, page.imagelength * page.imagewidth, page.nbytes)
         extras = page.extrasamples
         plain = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
@@ -43,14 +46,15 @@ def read_tiff(path: Path) -> Pages:
         if not plain and page.bitspersample <= 8:
             # Pillow knows palettes, inks and premultiplied alpha.
             with _libtiff_silenced(), Image.open(path, formats=["TIFF"]) as image:
-                return read_frames(path, image, sorted(p.index for s in series for p in s.pages))
-        _check_samples(path, series)
+                return read_frames(path, image, [each.index for each in pages])
+        _check_samples(path, pages)
         planes, _, height, width, samples = page.shaped
-        parts = [each.asarray().reshape(-1, planes, height, width, samples) for each in series]
-        stored = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        if len(series) > 1 and sum(len(each.pages) for each in series) == len(stored):
-            # A series gathers the pages of one compression, wherever they stand in the file.
-            stored = stored[np.argsort([p.index for each in series for p in each.pages])]
+        if packed:
+            stored = tiff.series[0].asarray().reshape(count, planes, height, width, samples)
+        else:
+            stored = np.empty((count, planes, height, width, samples), page.dtype)
+            for place, each in zip(stored, pages, strict=True):
+                place[:] = each.asarray().reshape(place.shape)
         layers = np.moveaxis(stored, 1, -1).reshape(-1, height, width, planes * samples)
         rgb = page.photometric == PHOTOMETRIC.RGB
         # Writers that name no extra sample mean alpha by a fourth one.
@@ -61,7 +65,6 @@ def read_tiff(path: Path) -> Pages:
             top, alpha = full_scale(layers.dtype), layers[..., -1:]
             colours = layers[..., :-1] * (top / np.where(alpha > 0, alpha, top))
             layers[..., :-1] = np.rint(colours).clip(0, top) if top > 1 else colours
-        page_axes = series[0].shape[: -len(page.shape)]
         if prod(page_axes) != len(layers):
             page_axes = (len(layers),)
         layout = TiffLayout(page_axes, planes > 1, rgb)
@@ -70,9 +73,23 @@ def read_tiff(path: Path) -> Pages:
         return Pages(upright(layers, orientation), has_alpha, profile, layout)
 
 
-def _check_samples(path: Path, series: list[Any]) -> None:
-    page = series[0].keyframe
-    check_alike(path, [(each.keyframe.photometric,) for each in series])
+def _described_axes(tiff: tifffile.TiffFile, page: Any) -> tuple[int, ...]:
+    """The axes that the description gives the pages, such as time and depth, or none."""
+    try:
+        return tiff.series[0].shape[: -len(page.shape)]
+    except Exception:  # tifffile raises many kinds on a wrong description.
+        return ()
+
+
+def _packs_pages(tiff: tifffile.TiffFile) -> bool:
+    """ImageJ saves a large stack, and MetaMorph any, as one page with the others behind it."""
+    kind = tiff.series[0].kind
+    return kind in ("imagej", "stk") or '"truncated": true' in tiff.pages.first.description
+
+
+def _check_samples(path: Path, pages: list[Any]) -> None:
+    page = pages[0].keyframe
+    check_alike(path, [(each.keyframe.photometric,) for each in pages])
     kinds = {PHOTOMETRIC.MINISBLACK: "uif", PHOTOMETRIC.RGB: "uif", PHOTOMETRIC.MINISWHITE: "u"}
     if page.dtype is None or page.dtype.kind not in kinds.get(page.photometric, ""):
         model = getattr(page.photometric, "name", page.photometric)
@@ -83,8 +100,8 @@ def _check_samples(path: Path, series: list[Any]) -> None:
     if page.samplesperpixel < colours + len(page.extrasamples):
         raise ValueError("too few samples in a pixel")
     # tifffile would make up zeros for these.
-    if any(each is None for one in series for each in one.pages):
-        raise ValueError("a page is missing")
+    if any(len(each.dataoffsets) < prod(each.keyframe.chunked) for each in pages):
+        raise ValueError("part of a page is missing")
 
 
 @contextmanager

@@ -82,3 +82,19 @@ def test_the_defaults_beat_the_published_settings_on_unseen_images():
 def test_there_may_be_more_atoms_than_wavelets():
     model = tl.OSDL(400, 4, 2, n_sweeps=1, random_state=0).fit(smooth_images(50, (4, 4)))
     assert_allclose(np.linalg.norm(model.dictionary_.to_dense(), axis=1), 1)
+
+
+@pytest.mark.parametrize(("batch_size", "n_sweeps", "value"), [(10, 1, 1e5), (100, 5, -1e12)])
+def test_a_hot_pixel_costs_next_to_nothing(batch_size, n_sweeps, value, device):
+    images = smooth_images(600, (8, 8)).astype(np.float32)
+    hot = images[:400].copy()
+    hot[0, 2, 5] = value
+    model = tl.OSDL(32, 8, 4, batch_size=batch_size, n_sweeps=n_sweeps, device=device)
+
+    def error(train):
+        fits = (
+            model.set_params(random_state=seed).fit(train, test=images[400:]) for seed in range(4)
+        )
+        return np.mean([fit.history_["test_rmse"][-1] for fit in fits])
+
+    assert error(hot) < 1.05 * error(images[:400])

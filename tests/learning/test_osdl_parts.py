@@ -1,11 +1,13 @@
 """What a user's own part returns is checked before a kernel reads it."""
 
+import numba
 import numpy as np
 import pytest
 import scipy.sparse
 from oracles import smooth_images
 
 import trainlets as tl
+from trainlets.kernels.cpu.selection import select_largest
 from trainlets.learning.clearing import WorstExampleClearing
 from trainlets.learning.steps import PublishedStep
 from trainlets.learning.thresholding import AtomwiseThresholding
@@ -58,6 +60,8 @@ def wide_atoms(training, signals):
         ({"update": Altered(rows=lambda rows: rows[:, :5])}, "move's rows"),
         ({"update": Altered(weights=lambda weights: weights.T)}, "move's weights"),
         ({"update": Altered(decay=lambda decay: 0.9)}, "move's decay"),
+        ({"update": Altered(weights=lambda weights: weights * np.nan)}, "diverged"),
+        ({"update": PublishedStep(momentum=np.inf)}, "diverged"),
         ({"update": Altered(moved=lambda moved: moved[:1])}, "moved"),
         ({"thresholding": thresholding("indices", lambda indices: indices + 10**6)}, "index"),
         ({"thresholding": thresholding("indptr", lambda indptr: indptr * 99)}, "indptr"),
@@ -70,6 +74,12 @@ def wide_atoms(training, signals):
 def test_a_faulty_part_is_named(part, cause, device):
     with pytest.raises(ValueError, match=cause):
         fit(**part, device=device)
+
+
+def test_infinite_entries_do_not_overfill_an_atom():
+    values = np.full(40, np.inf)
+    chosen, sizes = np.empty(40, np.int32), np.empty(40)
+    assert numba.njit(lambda *arrays: select_largest(*arrays, 3, 0.0))(chosen, sizes, values) == 3
 
 
 def test_a_move_may_come_in_any_precision_and_layout():

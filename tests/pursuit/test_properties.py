@@ -82,15 +82,16 @@ def test_repeated_atoms_give_the_error_that_single_ones_do(size, recursive):
     assert_allclose(codes @ atoms, expected @ single, atol=1e-7)
 
 
-def test_a_tie_in_the_lookahead_never_spoils_a_code():
+@pytest.mark.parametrize("count", [14, 20])
+def test_a_tie_in_the_lookahead_never_spoils_a_code(count):
+    """About one signal in a hundred meets such a tie. With the Gram matrix, none looks ahead."""
     random = np.random.default_rng(1)
-    atoms = tied_atoms(random, 1024, 280, 128)
-    signals = random.standard_normal((400, 280), np.float32)
+    atoms, signals = tied_atoms(random, 1024, 280, 256), random.standard_normal((400, 280))
     errors = [
-        check_codes(tl.sparse_encode(signals, atoms, 24, use_gram=gram), signals, atoms, 24)
+        check_codes(tl.sparse_encode(signals, atoms, count, use_gram=gram), signals, atoms, count)
         for gram in (False, True)
     ]
-    assert_allclose(*errors, rtol=1e-2)
+    assert_allclose(*errors, rtol=1e-6)
 
 
 @pytest.mark.parametrize("count", [3, 40])

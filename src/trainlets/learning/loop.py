@@ -53,10 +53,13 @@ def take_step(training: Training, parts: Parts, signals: Signals) -> float:
     seen = (
         np.prod(signals.rows.shape) if signals.masks is None else max(int(signals.masks.sum()), 1)
     )
-    energy = float(energies(device, batch.residuals).sum())
+    # A move that is not finite shows in this one number too, so a GPU is asked only once.
+    with np.errstate(invalid="ignore"):
+        poison = 0 * (move.weights.sum() + move.decay.sum())
+    energy = float(energies(device, batch.residuals).sum() + poison)
     if not np.isfinite(energy):
         raise ValueError(
-            f"the error overflowed at step {training.steps_done}: some values are far outside "
+            f"training overflowed at step {training.steps_done}: some values are far outside "
             "data_range and need a mask, or a custom part has diverged"
         )
     return (energy / seen) ** 0.5 / training.examples.scale

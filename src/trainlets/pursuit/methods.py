@@ -76,7 +76,9 @@ class SubspacePursuit:
 
     def __call__(self, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:
         _check_goal(goal, problem)
-        caps = check_count(self.max_iter, "max_iter", 0), check_count(self.cg_iter, "cg_iter")
+        given = check_count(self.max_iter, "max_iter", 0), check_count(self.cg_iter, "cg_iter")
+        # Kernels count in machine integers.
+        caps = [min(cap, 2**30) for cap in given]
         return [dictionary.device.subspace_pursuit(problem, count, *caps) for count in goal.counts]
 
 

@@ -58,7 +58,8 @@ def select_largest(chosen: Array, sizes: Array, values: Array, count: int, guess
         poke(chosen, kept, peek(chosen, t))
         kept += (size >= high) | tied
         ties -= tied
-    return kept
+    # Infinities cannot be told apart, and callers have room for no more.
+    return min(kept, count)
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks import charts, coding, ksvd, learning, overheads, restoration, steps
 from benchmarks.data import SIZES, add_photos_option, load_sides
 from benchmarks.measure import duration, show
-from trainlets.kernels.cpu.threads import count_threads
+from trainlets.runtime.threads import count_threads
 
 PARTS = ("speed", "wide", "learning", "restoration")
 SHOWN = {

@@ -13,7 +13,7 @@ import trainlets as tl
 from benchmarks import coders
 from benchmarks.data import SIZES, centred, patches, rmse
 from benchmarks.measure import Result, apart, clock
-from trainlets.kernels.cpu.threads import count_threads
+from trainlets.runtime.threads import count_threads
 
 PEERS = {
     "SPAMS": coders.spams,

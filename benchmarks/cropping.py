@@ -23,17 +23,17 @@ import numpy as np
 import psutil
 
 import trainlets as tl
-from trainlets.faces.build import build_store
-from trainlets.faces.detection import open_model, run_model
-from trainlets.faces.fetch import fetch_models
-from trainlets.faces.overview import total_counts
-from trainlets.faces.settings import CropSettings
-from trainlets.faces.shards import write_json
-from trainlets.faces.sources import list_parts, read_entries
+from trainlets.faces.cropping.detection import open_model, run_model
+from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.sources import list_parts, read_entries
+from trainlets.faces.photos.wheels import fetch_models
 from trainlets.faces.splits import make_split
-from trainlets.faces.store import HEADER, INDEX, SHARDS, read_header, shard_path
-from trainlets.images import has_photo_suffix, read_image
-from trainlets.kernels.cpu.threads import count_threads
+from trainlets.faces.store.build import build_store
+from trainlets.faces.store.overview import total_counts
+from trainlets.faces.store.reading import HEADER, INDEX, SHARDS, read_header, shard_path
+from trainlets.faces.store.shards import write_json
+from trainlets.io.photos import has_photo_suffix, read_image
+from trainlets.runtime.threads import count_threads
 
 CORES = count_threads(None)
 

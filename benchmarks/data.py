@@ -7,8 +7,8 @@ import numpy as np
 
 import trainlets as tl
 from trainlets.faces.splits import make_split
-from trainlets.faces.store import is_store
-from trainlets.kernels.cpu.threads import count_threads
+from trainlets.faces.store.reading import is_store
+from trainlets.runtime.threads import count_threads
 
 # Atoms, non-zeros in an atom, and non-zeros in a code.
 SIZES = {"Experiment 1": (1500, 98, 163), "Experiment 2": (7000, 491, 655)}
@@ -22,9 +22,9 @@ def add_photos_option(parser):
 def load_sides(photos):
     """Faces to learn from, and other people's to test on. Photos are cropped into the cache."""
     if not (photos and is_store(photos)):
-        from trainlets.faces.fetch import cache_folder, fetch_models, fetch_orl
-        from trainlets.faces.settings import CropSettings
-        from trainlets.faces.stages import link_store
+        from trainlets.faces.cropping.settings import CropSettings
+        from trainlets.faces.jobs import link_store
+        from trainlets.faces.photos.wheels import cache_folder, fetch_models, fetch_orl
 
         link = cache_folder() / "stores" / "benchmark.store"
         settings = CropSettings(models=fetch_models())

@@ -9,9 +9,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from trainlets.learning.size_reducing import SizeReducingKSVD
-from trainlets.study.slides_data import add_noise, planted_signals
-from trainlets.study.slides_replacement import run_cases
+from trainlets.ksvd.size_reducing import SizeReducingKSVD
+from trainlets.study.slides.data import add_noise, planted_signals
+from trainlets.study.slides.replacement import run_cases
 
 BASE = {
     "dimension": 6,

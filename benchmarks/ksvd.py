@@ -10,10 +10,10 @@ from statistics import median
 import numpy as np
 
 from benchmarks.measure import Result, apart, clock
-from trainlets.learning.ksvd import KSVD
-from trainlets.learning.replacement import atoms_from_signals
-from trainlets.learning.sweep import TrainingSignals
-from trainlets.study.slides_data import patch_pool
+from trainlets.ksvd.fixed_size import KSVD
+from trainlets.ksvd.replacement import atoms_from_signals
+from trainlets.ksvd.sweep import TrainingSignals
+from trainlets.study.slides.data import patch_pool
 
 NAMES = {"aksvd": "AK-SVD", "ksvd": "K-SVD", "sgk": "SGK", "nsgk": "NSGK"}
 ITERATIONS = 10

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import trainlets as tl
-from trainlets.study.slides_data import add_noise, patch_pool, planted_signals
-from trainlets.study.slides_replacement import run_cases
+from trainlets.study.slides.data import add_noise, patch_pool, planted_signals
+from trainlets.study.slides.replacement import run_cases
 
 SETTINGS = {
     "defaults": {},

@@ -15,7 +15,7 @@ import trainlets as tl
 from benchmarks.data import SIZES, centre, load_sides, rmse
 from benchmarks.measure import apart, clock
 from benchmarks.steps import BATCH_SIZE, PUBLISHED
-from trainlets.kernels.cpu.threads import count_threads
+from trainlets.runtime.threads import count_threads
 
 # The peers' curves go on for this many times our training time.
 _PATIENCE = 2

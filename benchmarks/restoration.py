@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 
 import trainlets as tl
 from benchmarks.measure import clock
-from trainlets.restoration.quality import psnr
+from trainlets.images.quality import psnr
 
 # Where cropping puts the left eye.
 HOLE = np.s_[..., 29:61, 23:55]

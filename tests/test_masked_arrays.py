@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from oracles import greedy, smooth_images
 
 import trainlets as tl
+from trainlets.images.quality import psnr, ssim
 from trainlets.restoration.noise import estimate_noise
-from trainlets.restoration.quality import psnr, ssim
 
 rng = np.random.default_rng(0)
 IMAGES = smooth_images(60, (6, 6))

@@ -5,20 +5,20 @@ from typing import Any
 
 # Loaded on first use, so that a job pays only for the libraries that it needs.
 _HOMES = {
-    "KSVD": "learning.ksvd",
+    "KSVD": "ksvd.fixed_size",
     "OSDL": "learning.osdl",
-    "RandomPatches": "restoration.patches",
-    "SizeReducingKSVD": "learning.size_reducing",
+    "RandomPatches": "images.patches",
+    "SizeReducingKSVD": "ksvd.size_reducing",
     "SparseDictionary": "dictionary.sparse",
     "WaveletBasis": "dictionary.wavelets",
     "denoise": "restoration.denoising",
     "inpaint": "restoration.inpainting",
-    "load": "storage",
-    "load_faces": "faces.store",
-    "load_matlab": "matlab",
+    "load": "io.models",
+    "load_faces": "faces.store.reading",
+    "load_matlab": "io.matlab",
     "reconstruct": "restoration.reconstruction",
-    "save": "storage",
-    "save_matlab": "matlab",
+    "save": "io.models",
+    "save_matlab": "io.matlab",
     "sparse_encode": "pursuit.encode",
     "sparse_encode_path": "pursuit.encode",
 }

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from faces.miniatures import jpeg, write
 
-from trainlets.faces.build import build_store
+from trainlets.faces.store.build import build_store
 
 
 @pytest.fixture(scope="session")

@@ -24,11 +24,11 @@ from filelock import FileLock
 from PIL import Image
 
 from trainlets.cli import main
-from trainlets.faces import build, shards
-from trainlets.faces.build import build_store
-from trainlets.faces.settings import CropSettings
-from trainlets.faces.store import load_faces
-from trainlets.images import list_photos
+from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.store import build, shards
+from trainlets.faces.store.build import build_store
+from trainlets.faces.store.reading import load_faces
+from trainlets.io.photos import list_photos
 
 
 @pytest.fixture
@@ -69,7 +69,8 @@ def test_a_killed_run_on_two_cores_resumes_to_the_store_of_one_core(tmp_path, sm
     # The run stalls in its third shard, so the kill always finds it unfinished.
     script = f"""
 import time
-from trainlets.faces import build, shards
+from trainlets.faces.store import build
+from trainlets.faces.store import shards
 shards.SHARD_FILES = 8
 write = build.write_shard
 build.write_shard = lambda *given: time.sleep(600) if given[1] == 2 else write(*given)

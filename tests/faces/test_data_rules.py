@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from faces.miniatures import jpeg, manifest, name_table, write
 
-from trainlets.faces.fetch import cache_folder, fetch_models
+from trainlets.faces.photos.wheels import cache_folder, fetch_models
 from trainlets.faces.splits import load_split
-from trainlets.faces.store import load_faces
+from trainlets.faces.store.reading import load_faces
 
 SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 SPLIT, CFD = "results/paper/faces/split.npz", "data/stores/paper.cfd.store"

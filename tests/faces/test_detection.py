@@ -6,12 +6,12 @@ import pytest
 from faces.miniatures import difference, encode, group, head, manifest, portrait, write
 from PIL import Image
 
-from trainlets.faces import detection
-from trainlets.faces.build import build_store
-from trainlets.faces.detection import open_detector
-from trainlets.faces.fetch import fetch_models
-from trainlets.faces.framing import Frame, cut_out
-from trainlets.faces.settings import CropSettings
+from trainlets.faces.cropping import detection
+from trainlets.faces.cropping.detection import open_detector
+from trainlets.faces.cropping.framing import Frame, cut_out
+from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.wheels import fetch_models
+from trainlets.faces.store.build import build_store
 
 
 def detect(photos, **settings):

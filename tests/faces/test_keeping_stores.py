@@ -7,14 +7,15 @@ from pathlib import Path
 import pytest
 from faces.miniatures import contents, jpeg, write
 
-from trainlets.faces import digests, recipe
-from trainlets.faces.build import build_store
-from trainlets.faces.links import describe_unused
-from trainlets.faces.recipe import make_recipe, name_recipe
-from trainlets.faces.settings import CropSettings
-from trainlets.faces.sources import list_parts
-from trainlets.faces.stages import link_store
-from trainlets.faces.store import load_faces
+from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.jobs import link_store
+from trainlets.faces.photos import digests
+from trainlets.faces.photos.sources import list_parts
+from trainlets.faces.store import recipe
+from trainlets.faces.store.build import build_store
+from trainlets.faces.store.links import describe_unused
+from trainlets.faces.store.reading import load_faces
+from trainlets.faces.store.recipe import make_recipe, name_recipe
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ import pytest
 from faces.miniatures import difference, encode, jpeg, manifest, portrait, write
 from PIL import Image, ImageOps
 
-from trainlets.faces.build import build_store
-from trainlets.faces.examine import Examiner
-from trainlets.faces.fetch import fetch_models
-from trainlets.faces.settings import CropSettings
-from trainlets.faces.sources import Entry
-from trainlets.images import UnreadableImage, list_photos, read_image
+from trainlets.faces.cropping.examine import Examiner
+from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.sources import Entry
+from trainlets.faces.photos.wheels import fetch_models
+from trainlets.faces.store.build import build_store
+from trainlets.io.photos import UnreadableImage, list_photos, read_image
 
 
 @pytest.fixture(scope="module")

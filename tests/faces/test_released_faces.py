@@ -9,7 +9,7 @@ from faces.miniatures import contents, jpeg, manifest, write
 
 from trainlets.cli import main
 from trainlets.faces.splits import load_split, make_split
-from trainlets.faces.store import VERSION, load_faces, read_header
+from trainlets.faces.store.reading import VERSION, load_faces, read_header
 
 RELEASED = Path(__file__).parents[1] / "released" / "faces"
 

@@ -6,13 +6,13 @@ import pytest
 from faces.miniatures import encode, group, jpeg, manifest, name_table, portrait, write
 from PIL import ImageOps
 
-from trainlets.faces.build import build_store
-from trainlets.faces.duplicates import find_copies
-from trainlets.faces.layouts import identify
+from trainlets.faces.jobs import describe_split
+from trainlets.faces.photos.layouts import identify
 from trainlets.faces.splits import load_split, make_split
-from trainlets.faces.stages import describe_split
-from trainlets.faces.store import load_faces
-from trainlets.study.census import describe_data
+from trainlets.faces.store.build import build_store
+from trainlets.faces.store.duplicates import find_copies
+from trainlets.faces.store.reading import load_faces
+from trainlets.study.report.data_summary import describe_data
 
 
 def photos_of(store, indices):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trainlets.faces.store import Faces, load_faces, shard_path
+from trainlets.faces.store.reading import Faces, load_faces, shard_path
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 from devices import open_device
 
 from trainlets.kernels import gpu
-from trainlets.kernels.cpu import compile_time
+from trainlets.runtime import clock
 
 torch = pytest.importorskip("torch")
 
@@ -72,11 +72,11 @@ def test_only_the_first_launch_of_each_binary_is_off_the_clock(monkeypatch):
         now[0] += 1
         return binary
 
-    clock = SimpleNamespace(perf_counter=lambda: now[0])
-    monkeypatch.setattr(compiler, "time", clock)
-    monkeypatch.setattr(compile_time, "time", clock)
+    fake = SimpleNamespace(perf_counter=lambda: now[0])
+    monkeypatch.setattr(compiler, "time", fake)
+    monkeypatch.setattr(clock, "time", fake)
     monkeypatch.setattr(compiler.triton, "jit", lambda function: {(1,): function})
-    kernel, started = compiler.Kernel(launch), compile_time.working_seconds()
+    kernel, started = compiler.Kernel(launch), clock.working_seconds()
     for binary in "aabab":
         kernel[(1,)](torch.zeros(1), binary)
-    assert compile_time.working_seconds() - started == pytest.approx(3)
+    assert clock.working_seconds() - started == pytest.approx(3)

@@ -7,7 +7,7 @@ import scipy.sparse
 from oracles import smooth_images
 
 import trainlets as tl
-from trainlets.kernels.cpu.selection import select_largest
+from trainlets.kernels.cpu.vectors.selection import select_largest
 from trainlets.learning.clearing import WorstExampleClearing
 from trainlets.learning.steps import PublishedStep
 from trainlets.learning.thresholding import AtomwiseThresholding

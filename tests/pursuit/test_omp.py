@@ -7,8 +7,8 @@ from oracles import greedy, random_dictionary
 from sklearn.linear_model import orthogonal_mp_gram
 
 import trainlets as tl
-from trainlets.kernels.cpu import omp
-from trainlets.kernels.cpu.lookahead import Plan
+from trainlets.kernels.cpu.omp import pursuit as omp
+from trainlets.kernels.cpu.omp.lookahead import Plan
 
 METHODS = ["omp", "ormp"]
 

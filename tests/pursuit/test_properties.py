@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from oracles import greedy, random_dictionary
 
 import trainlets as tl
-from trainlets.kernels.cpu.omp import plan_lookahead
-from trainlets.kernels.cpu.sources import DenseAtoms, StoredGram
+from trainlets.kernels.cpu.atoms.sources import DenseAtoms, StoredGram
+from trainlets.kernels.cpu.omp.pursuit import plan_lookahead
 
 # Atoms, features, count and use of the Gram matrix; and the rows that the CPU guesses at a time.
 SIZES = {

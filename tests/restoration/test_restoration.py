@@ -7,10 +7,10 @@ from oracles import greedy, random_dictionary, smooth_images
 from skimage import metrics, restoration
 
 import trainlets as tl
+from trainlets.images.quality import psnr, ssim
+from trainlets.images.windows import Cover
 from trainlets.restoration import smooth
 from trainlets.restoration.noise import estimate_noise
-from trainlets.restoration.quality import psnr, ssim
-from trainlets.restoration.windows import Cover
 
 
 def add_noise(image, sigma=25):

@@ -6,8 +6,8 @@ import math
 import pandas as pd
 import pytest
 
-from trainlets.study import claims_pursuit, claims_side_features
-from trainlets.study.comparisons import STEADY, pair
+from trainlets.study.report import claims_experiment1, claims_pursuit
+from trainlets.study.report.comparisons import STEADY, pair
 from trainlets.study.verdicts import (
     INCONCLUSIVE,
     NOT_REPRODUCED,
@@ -18,7 +18,7 @@ from trainlets.study.verdicts import (
     seed_spread,
 )
 
-CLAIMS = {claim.id: claim for claim in claims_side_features.CLAIMS + claims_pursuit.CLAIMS}
+CLAIMS = {claim.id: claim for claim in claims_experiment1.CLAIMS + claims_pursuit.CLAIMS}
 GROUPS = ["experiment1_low_k", "experiment1_high_k", "experiment1_larger"]
 
 

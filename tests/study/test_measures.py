@@ -8,10 +8,10 @@ import pytest
 import scipy.sparse
 
 import trainlets as tl
-from trainlets.study import metrics
-from trainlets.study.baselines import pca_errors, wavelet_errors
-from trainlets.study.histories import error_curves, final_results
 from trainlets.study.reference import compare, key_figures
+from trainlets.study.report import metrics
+from trainlets.study.report.baselines import pca_errors, wavelet_errors
+from trainlets.study.report.histories import error_curves, final_results
 from trainlets.study.tables import read_table, write_table
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from trainlets import fingerprint
-from trainlets.study.parts import learner_fingerprints
-from trainlets.study.plan import Run
+from trainlets.runtime import fingerprint
+from trainlets.study.report.fingerprints import learner_fingerprints
+from trainlets.study.report.plan import Run
 
 
 def run_with(**settings):
@@ -27,7 +27,8 @@ def test_a_users_part_retrains_for_code_alone(file, addition, retrains, tmp_path
 def test_the_gpus_kernels_count_on_a_gpu_alone(monkeypatch):
     summarise = fingerprint._summarise
     monkeypatch.setattr(
-        "trainlets.study.parts.code_fingerprint", fingerprint.code_fingerprint.__wrapped__
+        "trainlets.study.report.fingerprints.code_fingerprint",
+        fingerprint.code_fingerprint.__wrapped__,
     )
     before = [learner_fingerprints(run_with(), device) for device in ("cpu", "cuda")]
     monkeypatch.setattr(

@@ -6,9 +6,9 @@ import pytest
 import yaml
 from snakemake.utils import update_config
 
-from trainlets.study.config import check_config, is_stock
-from trainlets.study.parts import part_fingerprints
-from trainlets.study.plan import coefficient_counts, faces_needed, plan_runs
+from trainlets.study.config.schema import check_config, is_stock
+from trainlets.study.report.fingerprints import part_fingerprints
+from trainlets.study.report.plan import coefficient_counts, faces_needed, plan_runs
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"

@@ -8,8 +8,8 @@ import pytest
 from sklearn.linear_model import orthogonal_mp_gram
 
 from trainlets.learning.osdl import OSDL
-from trainlets.study import evaluation, training
-from trainlets.study.plan import Run
+from trainlets.study.report import evaluation, training
+from trainlets.study.report.plan import Run
 
 SETTINGS = {
     "n_components": 12,

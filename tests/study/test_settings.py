@@ -7,12 +7,12 @@ import pytest
 import yaml
 from snakemake.utils import update_config
 
-from trainlets.study.conda import write_job_environment
-from trainlets.study.config import check_config
-from trainlets.study.feasibility import check_settings
-from trainlets.study.overrides import check_overrides
-from trainlets.study.paths import expand_paths
-from trainlets.study.plan import plan_runs
+from trainlets.study.config.feasibility import check_settings
+from trainlets.study.config.overrides import check_overrides
+from trainlets.study.config.paths import expand_paths
+from trainlets.study.config.schema import check_config
+from trainlets.study.jobs.conda import write_job_environment
+from trainlets.study.report.plan import plan_runs
 
 ROOT = Path(__file__).parents[2]
 

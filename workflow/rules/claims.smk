@@ -1,4 +1,4 @@
-from trainlets.study.plan import EXPERIMENTS
+from trainlets.study.report.plan import EXPERIMENTS
 
 CLAIM_TABLES = [
     *expand("experiment1_{table}", table=["results", "similarity", "nonzeros"]),
@@ -24,7 +24,7 @@ rule claims:
         runtime=5,
     params:
         code=code_fingerprint(
-            "trainlets.study.claims_side_features", "trainlets.study.claims_pursuit"
+            "trainlets.study.report.claims_experiment1", "trainlets.study.report.claims_pursuit"
         ),
     script:
         "../scripts/claims.py"

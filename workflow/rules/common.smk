@@ -5,14 +5,14 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
-from trainlets.fingerprint import code_fingerprint
-from trainlets.study.conda import write_job_environment
-from trainlets.study.config import check_config, is_stock
-from trainlets.study.feasibility import check_settings
-from trainlets.study.locks import mark_live
-from trainlets.study.overrides import check_overrides
-from trainlets.study.paths import as_input, expand_paths
-from trainlets.study.plan import plan_runs
+from trainlets.runtime.fingerprint import code_fingerprint
+from trainlets.study.jobs.conda import write_job_environment
+from trainlets.study.config.schema import check_config, is_stock
+from trainlets.study.config.feasibility import check_settings
+from trainlets.study.jobs.locks import mark_live
+from trainlets.study.config.overrides import check_overrides
+from trainlets.study.config.paths import as_input, expand_paths
+from trainlets.study.report.plan import plan_runs
 
 try:
     if workflow.is_main_process:

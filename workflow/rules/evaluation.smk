@@ -1,4 +1,4 @@
-from trainlets.study.plan import coefficient_counts
+from trainlets.study.report.plan import coefficient_counts
 
 
 rule census:
@@ -23,7 +23,7 @@ rule census:
         runtime=10,
     params:
         runs=[vars(run) for run in RUNS.values()],
-        code=code_fingerprint("trainlets.study.census"),
+        code=code_fingerprint("trainlets.study.report.data_summary"),
     script:
         "../scripts/census.py"
 
@@ -48,7 +48,7 @@ rule summarise:
         runtime=10,
     params:
         runs=lambda wildcards: [vars(run) for run in runs_of(wildcards.experiment)],
-        code=code_fingerprint("trainlets.study.histories"),
+        code=code_fingerprint("trainlets.study.report.histories"),
     script:
         "../scripts/summarise.py"
 
@@ -90,7 +90,7 @@ rule evaluate_experiment1:
         runtime=60,
     params:
         runs=[vars(run) for run in runs_of("experiment1")],
-        code=code_fingerprint("trainlets.study.evaluation", "trainlets.study.published"),
+        code=code_fingerprint("trainlets.study.report.evaluation", "trainlets.study.report.published"),
     script:
         "../scripts/evaluate_structure.py"
 
@@ -140,7 +140,7 @@ for experiment, own, others in [
             pca_faces=config["evaluation"]["pca_faces"],
             device=config["device"],
             code=code_fingerprint(
-                "trainlets.study.evaluation", "trainlets.study.data", *DEVICE_CODE
+                "trainlets.study.report.evaluation", "trainlets.study.report.data", *DEVICE_CODE
             ),
         script:
             "../scripts/evaluate_coding.py"

@@ -1,5 +1,5 @@
-from trainlets.faces.download import COLLECTIONS
-from trainlets.faces.fetch import MODELS
+from trainlets.faces.photos.download import COLLECTIONS
+from trainlets.faces.photos.wheels import MODELS
 from trainlets.faces.planning import DOWNLOADS, MODEL_FOLDER, plan_stores
 
 PLANS = plan_stores(config)

@@ -1,5 +1,5 @@
-from trainlets.images import list_photos
-from trainlets.study.plan import slides_memory_mb
+from trainlets.io.photos import list_photos
+from trainlets.study.report.plan import slides_memory_mb
 
 SLIDES = config["slides"]
 SLIDES_PHOTOS = [SLIDES["photos"]] if isinstance(SLIDES["photos"], str) else SLIDES["photos"]
@@ -30,7 +30,7 @@ rule slides_patches:
         own_photos=bool(SLIDES_PHOTOS),
         size=SLIDES["patch_size"],
         needed=SLIDES["patches"],
-        code=code_fingerprint("trainlets.study.slides_data"),
+        code=code_fingerprint("trainlets.study.slides.data"),
     script:
         "../scripts/slides_patches.py"
 
@@ -55,7 +55,7 @@ rule slides_replacement:
         runtime=60,
     params:
         settings=SLIDES,
-        code=code_fingerprint("trainlets.study.slides_replacement", "trainlets.study.slides_table"),
+        code=code_fingerprint("trainlets.study.slides.replacement", "trainlets.study.slides.table"),
     script:
         "../scripts/slides_replacement.py"
 
@@ -73,7 +73,7 @@ rule slides_sizes:
         runtime=30,
     params:
         runs=SLIDES["runs"],
-        code=code_fingerprint("trainlets.study.slides_sizes"),
+        code=code_fingerprint("trainlets.study.slides.sizes"),
     script:
         "../scripts/slides_sizes.py"
 
@@ -92,7 +92,7 @@ rule slides_claims:
         mem_mb=1000,
         runtime=5,
     params:
-        code=code_fingerprint("trainlets.study.slides_claims"),
+        code=code_fingerprint("trainlets.study.slides.claims"),
     script:
         "../scripts/slides_claims.py"
 

@@ -2,7 +2,7 @@
 import time
 from functools import cache
 
-from trainlets.faces.links import describe_unused
+from trainlets.faces.store.links import describe_unused
 
 REQUESTS = {store: Path(f".snakemake/requests/{NAME}.{store}") for store in PLANS}
 for file in REQUESTS.values():

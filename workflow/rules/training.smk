@@ -1,6 +1,6 @@
-from trainlets.study.parts import part_fingerprints
-from trainlets.study.plan import Run
-from trainlets.study.preflight import check_device, check_faces
+from trainlets.study.report.fingerprints import part_fingerprints
+from trainlets.study.report.plan import Run
+from trainlets.study.config.preflight import check_device, check_faces
 
 
 onstart:
@@ -45,10 +45,10 @@ for run in RUNS.values():
             run=vars(run),
             device=config["device"],
             code=[
-                code_fingerprint("trainlets.study.training", *DEVICE_CODE),
+                code_fingerprint("trainlets.study.report.training", *DEVICE_CODE),
                 *part_fingerprints(run),
             ],
-            data_code=code_fingerprint("trainlets.study.data"),
+            data_code=code_fingerprint("trainlets.study.report.data"),
             # Not an output: Snakemake deletes those when a job fails.
             checkpoints=f"{RESULTS}/checkpoints/{run.name}",
         message:

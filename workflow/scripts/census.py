@@ -1,10 +1,10 @@
 import shutil
 
 from trainlets.faces.splits import load_split
-from trainlets.study.census import describe_data, parameter_table
-from trainlets.study.data import check_enough
-from trainlets.study.logs import log_to
-from trainlets.study.plan import Run
+from trainlets.study.jobs.logs import log_to
+from trainlets.study.report.data import check_enough
+from trainlets.study.report.data_summary import describe_data, parameter_table
+from trainlets.study.report.plan import Run
 from trainlets.study.tables import read_table, write_table
 
 log_to(snakemake.log[0])

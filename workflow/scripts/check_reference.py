@@ -1,4 +1,4 @@
-from trainlets.study.logs import log_to
+from trainlets.study.jobs.logs import log_to
 from trainlets.study.reference import compare
 from trainlets.study.tables import read_table, write_table
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from trainlets.faces.jobs import link_store
 from trainlets.faces.planning import plan_stores
-from trainlets.faces.stages import link_store
-from trainlets.study.logs import log_to
+from trainlets.study.jobs.logs import log_to
 
 # The workers import this file too.
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 import os
 from pathlib import Path
 
-from trainlets.faces.download import COLLECTIONS, download
-from trainlets.study.logs import log_to
+from trainlets.faces.photos.download import COLLECTIONS, download
+from trainlets.study.jobs.logs import log_to
 
 name = snakemake.wildcards.collection
 origin = COLLECTIONS[name] | snakemake.config["faces"]["mirrors"].get(name, {})

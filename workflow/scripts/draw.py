@@ -1,7 +1,7 @@
 from importlib import import_module
 
 from trainlets.plots.style import save_figure
-from trainlets.study.logs import log_to
+from trainlets.study.jobs.logs import log_to
 from trainlets.study.tables import read_tables
 
 log_to(snakemake.log[0])

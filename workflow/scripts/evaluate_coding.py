@@ -1,10 +1,10 @@
 import numpy as np
 
 from trainlets.faces.splits import load_split
-from trainlets.study import evaluation
-from trainlets.study.data import training_faces, unseen_faces
-from trainlets.study.logs import log_to
-from trainlets.study.plan import Run
+from trainlets.study.jobs.logs import log_to
+from trainlets.study.report import evaluation
+from trainlets.study.report.data import training_faces, unseen_faces
+from trainlets.study.report.plan import Run
 from trainlets.study.tables import write_table
 
 log_to(snakemake.log[0])

@@ -1,7 +1,7 @@
-from trainlets.study.evaluation import atom_structure, load_trained
-from trainlets.study.logs import log_to
-from trainlets.study.plan import Run
-from trainlets.study.published import beside_published
+from trainlets.study.jobs.logs import log_to
+from trainlets.study.report.evaluation import atom_structure, load_trained
+from trainlets.study.report.plan import Run
+from trainlets.study.report.published import beside_published
 from trainlets.study.tables import write_table
 
 log_to(snakemake.log[0])

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from trainlets.faces.fetch import fetch_models, fetch_orl
-from trainlets.files import atomic_write
-from trainlets.study.logs import log_to
+from trainlets.faces.photos.wheels import fetch_models, fetch_orl
+from trainlets.runtime.atomic import atomic_write
+from trainlets.study.jobs.logs import log_to
 
 log_to(snakemake.log[0])
 files = fetch_models() if snakemake.params.what == "models" else [fetch_orl()]

@@ -1,4 +1,4 @@
-from trainlets.study.logs import log_to
+from trainlets.study.jobs.logs import log_to
 from trainlets.study.reference import key_figures
 from trainlets.study.tables import read_tables, write_table
 

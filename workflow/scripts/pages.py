@@ -2,7 +2,7 @@ from pathlib import Path
 
 from jinja2 import Template
 
-from trainlets.study.logs import log_to
+from trainlets.study.jobs.logs import log_to
 from trainlets.study.provenance import provenance
 from trainlets.study.tables import read_table, write_table
 

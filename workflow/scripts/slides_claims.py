@@ -1,5 +1,5 @@
-from trainlets.study.logs import log_to
-from trainlets.study.slides_claims import CLAIMS
+from trainlets.study.jobs.logs import log_to
+from trainlets.study.slides.claims import CLAIMS
 from trainlets.study.tables import read_tables, write_table
 from trainlets.study.verdicts import judge_claims
 

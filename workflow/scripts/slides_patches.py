@@ -1,7 +1,7 @@
 import numpy as np
 
-from trainlets.study.logs import log_to
-from trainlets.study.slides_data import patch_pool
+from trainlets.study.jobs.logs import log_to
+from trainlets.study.slides.data import patch_pool
 
 log_to(snakemake.log[0])
 params = snakemake.params

@@ -1,11 +1,11 @@
 import shutil
 from pathlib import Path
 
-from trainlets.faces.overview import CONTACT_SHEET, SAMPLES
-from trainlets.faces.shards import write_json
+from trainlets.faces.jobs import describe_split
 from trainlets.faces.splits import make_split
-from trainlets.faces.stages import describe_split
-from trainlets.study.logs import log_to
+from trainlets.faces.store.overview import CONTACT_SHEET, SAMPLES
+from trainlets.faces.store.shards import write_json
+from trainlets.study.jobs.logs import log_to
 
 log_to(snakemake.log[0])
 params, output = snakemake.params, snakemake.output

@@ -1,6 +1,11 @@
-from trainlets.study.histories import error_curves, final_results, setting_effects, tested_steps
-from trainlets.study.logs import log_to
-from trainlets.study.plan import Run
+from trainlets.study.jobs.logs import log_to
+from trainlets.study.report.histories import (
+    error_curves,
+    final_results,
+    setting_effects,
+    tested_steps,
+)
+from trainlets.study.report.plan import Run
 from trainlets.study.tables import read_tables, write_table
 
 log_to(snakemake.log[0])

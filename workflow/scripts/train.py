@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from trainlets.faces.splits import load_split
-from trainlets.study.data import check_enough, training_faces, unseen_faces
-from trainlets.study.logs import log_to
-from trainlets.study.plan import Run
+from trainlets.study.jobs.logs import log_to
+from trainlets.study.report.data import check_enough, training_faces, unseen_faces
+from trainlets.study.report.plan import Run
+from trainlets.study.report.training import train_run
 from trainlets.study.tables import read_table, write_table
-from trainlets.study.training import train_run
 
 log_to(snakemake.log[0])
 run, split = Run(**snakemake.params.run), load_split(snakemake.input.split)

@@ -8,7 +8,13 @@ from trainlets.dictionary.resident import ResidentBasis, ResidentSparse
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.cpu.device import CpuDevice
 from trainlets.kernels.device import Device
-from trainlets.validation import as_csr, as_rows, check_compressed, check_rows, working_dtype
+from trainlets.runtime.validation import (
+    as_csr,
+    as_rows,
+    check_compressed,
+    check_rows,
+    working_dtype,
+)
 
 
 class SparseDictionary:

@@ -11,7 +11,7 @@ import scipy.sparse
 
 from trainlets.kernels.cpu.device import CpuDevice
 from trainlets.kernels.layouts import Rows, Separable
-from trainlets.validation import as_rows
+from trainlets.runtime.validation import as_rows
 
 MAX_LENGTH = 4096
 # PyWavelets' filters are orthogonal only to about this precision.

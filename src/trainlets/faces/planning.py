@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from trainlets.faces.fetch import MODELS
-from trainlets.faces.links import is_current
-from trainlets.faces.settings import CropSettings
-from trainlets.faces.sources import Part, list_parts, locate
+from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.sources import Part, list_parts, locate
+from trainlets.faces.photos.wheels import MODELS
+from trainlets.faces.store.links import is_current
 
 _MEGABYTES = {"orl": 5, "wiki": 1_000, "imdb": 7_500}
 DOWNLOADS, MODEL_FOLDER = Path("data/downloads"), Path("data/models")

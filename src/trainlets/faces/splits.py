@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from trainlets.archive import read_archive, write_archive
-from trainlets.faces.store import INDEX, Faces, fits, load_faces, read_index
+from trainlets.faces.store.reading import INDEX, Faces, fits, load_faces, read_index
+from trainlets.runtime.container import read_archive, write_archive
 
 VERSION = 1
 

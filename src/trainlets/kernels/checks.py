@@ -6,7 +6,7 @@ import numpy as np
 
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Codes, Move, Rows
-from trainlets.validation import check_compressed
+from trainlets.runtime.validation import check_compressed
 
 
 def checked_array(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trainlets.kernels.layouts import Array
-from trainlets.validation import FILL_SIZE, check_no_fill_value, split_mask
+from trainlets.runtime.validation import FILL_SIZE, check_no_fill_value, split_mask
 
 PIXEL_RANGE = 255.0
 

@@ -8,14 +8,14 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from trainlets.kernels.checks import checked_move
-from trainlets.kernels.cpu.compile_time import working_seconds
-from trainlets.kernels.cpu.threads import serial_blas
 from trainlets.learning.clearing import Clearing
 from trainlets.learning.examples import Signals
 from trainlets.learning.schedule import Schedule
 from trainlets.learning.steps import StepRule
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding, Thresholding
 from trainlets.learning.training import Training, energies
+from trainlets.runtime.clock import working_seconds
+from trainlets.runtime.threads import serial_blas
 
 HISTORY_COLUMNS = ("step", "sweep", "examples", "seconds", "train_rmse", "test_rmse", "replaced")
 History = dict[str, list[float]]

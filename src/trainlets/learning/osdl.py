@@ -17,7 +17,7 @@ from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device, get_device
 from trainlets.learning.centred import encode_centred, pursuit_rmse
-from trainlets.learning.checkpoint import Checkpoint
+from trainlets.learning.checkpoints.checkpoint import Checkpoint
 from trainlets.learning.examples import PIXEL_RANGE, Examples
 from trainlets.learning.loop import HISTORY_COLUMNS, History, run
 from trainlets.learning.settings import (
@@ -29,7 +29,7 @@ from trainlets.learning.settings import (
     resolve,
 )
 from trainlets.learning.training import Training
-from trainlets.validation import (
+from trainlets.runtime.validation import (
     as_array,
     as_csr,
     as_mask,

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 import scipy.sparse
 
-from trainlets.kernels.cpu.selection import reserve_largest
+from trainlets.kernels.cpu.vectors.selection import reserve_largest
 from trainlets.kernels.layouts import Move, Rows
 from trainlets.learning.training import Training
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from trainlets.archive import check_array
 from trainlets.dictionary.resident import ResidentBasis, ResidentSparse, reciprocal
 from trainlets.kernels.checks import checked_atoms
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Rows
 from trainlets.learning.examples import Examples, Signals
 from trainlets.pursuit.methods import Goal, Pursuit, pose, pursue
-from trainlets.validation import as_csr
+from trainlets.runtime.container import check_array
+from trainlets.runtime.validation import as_csr
 
 
 class Batch(NamedTuple):

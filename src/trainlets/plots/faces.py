@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from trainlets.pictures import tile
+from trainlets.images.mosaics import tile
 from trainlets.plots.style import COLOURS, new_figure, plain
 
 Arrays = Mapping[str, np.ndarray]

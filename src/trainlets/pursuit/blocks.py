@@ -10,7 +10,7 @@ from trainlets.dictionary.resident import Resident, reciprocal, unit_rows
 from trainlets.kernels.cpu.compress import compress_codes
 from trainlets.kernels.layouts import Codes, Rows
 from trainlets.pursuit.methods import Goal, Pursuit, pose, pursue
-from trainlets.validation import split_mask
+from trainlets.runtime.validation import split_mask
 
 
 @dataclass(frozen=True)

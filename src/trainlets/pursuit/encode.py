@@ -19,7 +19,7 @@ from trainlets.pursuit.methods import (
     least_weight,
     visible_share,
 )
-from trainlets.validation import (
+from trainlets.runtime.validation import (
     as_amounts,
     as_array,
     as_complete,

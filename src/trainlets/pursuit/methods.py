@@ -9,7 +9,7 @@ from trainlets.dictionary.resident import Resident, reciprocal
 from trainlets.kernels.checks import checked_codes
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Codes, GreedyRule, Limits, Problem
-from trainlets.validation import as_amounts, check_count
+from trainlets.runtime.validation import as_amounts, check_count
 
 
 class Goal(NamedTuple):

@@ -10,7 +10,7 @@ from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.kernels.device import get_device
 from trainlets.kernels.layouts import Array
 from trainlets.pursuit.methods import Goal, MatchingPursuit, gram_pays, pose
-from trainlets.validation import as_complete, check_count, current_count
+from trainlets.runtime.validation import as_complete, check_count, current_count
 
 
 def find_atoms(model: Any) -> tuple[SparseDictionary | np.ndarray, tuple[int, int]]:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import dct
 
+from trainlets.images.planes import Layout
+from trainlets.images.windows import Cover
 from trainlets.restoration.coder import Coder
 from trainlets.restoration.inpainting import fill_masked
 from trainlets.restoration.noise import estimate_noise
-from trainlets.restoration.planes import Layout
-from trainlets.restoration.windows import Cover
-from trainlets.validation import as_amounts
+from trainlets.runtime.validation import as_amounts
 
 # In units of σ: noise alone seldom gives a coefficient this large.
 THRESHOLD = 3.0

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import maximum_filter
 from tqdm import tqdm
 
+from trainlets.images.planes import Layout
+from trainlets.images.windows import BATCH_PIXELS, Cover, check_fit
 from trainlets.restoration.coder import Coder
-from trainlets.restoration.planes import Layout
 from trainlets.restoration.ridge import RidgeFit
 from trainlets.restoration.smooth import Spline
-from trainlets.restoration.windows import BATCH_PIXELS, Cover, check_fit
-from trainlets.validation import check_count, has_mask, split_mask
+from trainlets.runtime.validation import check_count, has_mask, split_mask
 
 # For each round, in units of the image's standard deviation: strong edges first, then texture.
 THRESHOLDS = (4, 2.5, 1.6, 1)

@@ -4,8 +4,8 @@ import numpy as np
 import pywt
 from numpy.typing import ArrayLike
 
-from trainlets.restoration.planes import Layout
-from trainlets.validation import split_mask
+from trainlets.images.planes import Layout
+from trainlets.runtime.validation import split_mask
 
 # The median of |x| for a standard normal x.
 _MEDIAN_MAGNITUDE = 0.6744897501960817

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trainlets.images.planes import Layout
+from trainlets.images.windows import Cover
 from trainlets.restoration.coder import Coder
 from trainlets.restoration.inpainting import fill_masked
-from trainlets.restoration.planes import Layout
-from trainlets.restoration.windows import Cover
 
 
 def reconstruct(

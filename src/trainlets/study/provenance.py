@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from trainlets.fingerprint import code_fingerprint
+from trainlets.runtime.fingerprint import code_fingerprint
 
 _PACKAGES = "trainlets numpy scipy numba pywavelets scikit-learn mediapipe matplotlib snakemake"
 
@@ -22,7 +22,7 @@ def provenance(root: Path, config: Mapping[str, Any], data: Mapping[str, Any]) -
         "version": 1,
         "software": {
             "commit": _commit(root),
-            "training code": code_fingerprint("trainlets.study.training"),
+            "training code": code_fingerprint("trainlets.study.report.training"),
             "python": platform.python_version(),
             **versions,
         },

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainlets.files import atomic_write
+from trainlets.runtime.atomic import atomic_write
 
 Tables = Mapping[str, Any]
 

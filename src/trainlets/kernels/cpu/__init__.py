@@ -1,1 +1,1 @@
-"""Numba kernels. They release the GIL, and `threads` spreads them over the cores."""
+"""Numba kernels. They release the GIL, and `device` spreads them over the cores."""

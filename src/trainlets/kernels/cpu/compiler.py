@@ -10,7 +10,7 @@ from typing import Any
 import numba
 from numba.misc.appdirs import user_cache_dir
 
-from trainlets.fingerprint import code_fingerprint
+from trainlets.runtime.fingerprint import code_fingerprint
 
 OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -18,7 +18,7 @@ OPTIONS: dict[str, Any] = {
     # Sums may be reordered, which vectorises them; infinities keep their meaning.
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
-TIGHT_OPTIONS = {**OPTIONS, "_nrt": False}
+UNCOUNTED_OPTIONS = {**OPTIONS, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -50,17 +50,14 @@ def _cache_folder(chosen: str, version: str) -> Path | None:
     return None
 
 
-def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call: no Python wrapper, so it compiles sooner."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+def helper(
+    function: Callable[..., Any] | None = None, *, allocates: bool = False, inline: bool = False
+) -> Any:
+    """Compile a function that only kernels call: no Python wrapper, so it compiles sooner.
 
-
-def tight(function: Callable[..., Any]) -> Any:
-    """Compile a helper that allocates nothing, and so can skip atomic reference counting."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **TIGHT_OPTIONS)(function)
-
-
-def inlined(function: Callable[..., Any]) -> Any:
-    """Compile a `tight` helper into its callers: passing its arrays can cost more than its work."""
-    options = {**TIGHT_OPTIONS, "forceinline": True}
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    Unless it `allocates`, it skips atomic reference counting. Make it `inline` where passing its
+    arrays would cost more than its work.
+    """
+    options = OPTIONS if allocates else UNCOUNTED_OPTIONS
+    jit = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=inline, **options)
+    return jit if function is None else jit(function)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trainlets.kernels.cpu.compiler import kernel
-from trainlets.kernels.cpu.simd import peek, poke
+from trainlets.kernels.cpu.vectors.simd import peek, poke
 from trainlets.kernels.layouts import Array, Codes, Rows
 
 

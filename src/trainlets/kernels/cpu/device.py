@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from trainlets.kernels.cpu import gram, omp, rows, subspace, update
-from trainlets.kernels.cpu.memory import free_memory
-from trainlets.kernels.cpu.simd import aligned_zeros, count_lanes
-from trainlets.kernels.cpu.sources import DenseAtoms, SparseAtoms, StoredGram
-from trainlets.kernels.cpu.threads import count_threads, parallel_for
-from trainlets.kernels.cpu.tiles import tiled_zeros
+from trainlets.kernels.cpu.atoms import gram, rows, update
+from trainlets.kernels.cpu.atoms.sources import DenseAtoms, SparseAtoms, StoredGram
+from trainlets.kernels.cpu.omp import pursuit as omp
+from trainlets.kernels.cpu.sp import pursuit as subspace
+from trainlets.kernels.cpu.vectors.simd import aligned_zeros, count_lanes
+from trainlets.kernels.cpu.vectors.tiles import tiled_zeros
 from trainlets.kernels.layouts import (
     Array,
     Codes,
@@ -26,6 +26,8 @@ from trainlets.kernels.layouts import (
     Rows,
     Separable,
 )
+from trainlets.runtime.memory import free_memory
+from trainlets.runtime.threads import count_threads, parallel_for
 
 # Operations a signal up to which its pursuit is light, and a block of those that stays in cache.
 _LIGHT_WORK, _CACHED_ELEMENTS = 2**21, 2**20

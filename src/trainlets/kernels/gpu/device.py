@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
 from torch import Tensor
 
@@ -20,6 +19,7 @@ from trainlets.kernels.gpu.sources import (
     select_signals,
 )
 from trainlets.kernels.layouts import Codes, GreedyRule, Move, Problem, Rows, Separable
+from trainlets.runtime.memory import free_memory
 
 # Atoms in a block of the Gram matrix. Smaller blocks skip more of its symmetric half.
 _GRAM_BLOCK = 1024
@@ -47,7 +47,7 @@ class TorchDevice:
 
     def free_bytes(self) -> int:
         if self.place.type == "cpu":
-            return psutil.virtual_memory().available
+            return free_memory()
         cached = torch.cuda.memory_reserved(self.place) - torch.cuda.memory_allocated(self.place)
         return torch.cuda.mem_get_info(self.place)[0] + cached
 

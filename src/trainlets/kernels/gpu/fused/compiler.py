@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import triton
 
-from trainlets.kernels.cpu.compile_time import leave_out
+from trainlets.runtime.clock import leave_out
 
 
 class Kernel:

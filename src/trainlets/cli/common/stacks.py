@@ -1,0 +1,82 @@
+"""Image files, .npy arrays and face stores as stacks of pixels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.format import open_memmap
+
+from trainlets.faces.store.reading import is_store, load_faces
+from trainlets.io.image_files import read_pages
+from trainlets.io.pages import TiffLayout, full_scale
+from trainlets.io.photos import list_files
+
+
+@dataclass
+class Stack:
+    """The images in one file or store."""
+
+    pixels: Any  # (n, height, width) or (n, height, width, channels); may be read lazily
+    single: bool = False  # the file had no first axis
+    alpha: np.ndarray | None = None  # (n, height, width), of the pixels' type
+    profile: bytes | None = None
+    layout: TiffLayout | None = None
+
+    @property
+    def channel_axis(self) -> int | None:
+        return -1 if len(self.pixels.shape) == 4 else None
+
+
+def is_array(path: Path) -> bool:
+    return path.suffix.lower() == ".npy"
+
+
+def is_photo_folder(path: Path) -> bool:
+    return path.is_dir() and not is_store(path)
+
+
+def files_behind(path: Path) -> list[Path]:
+    """Every file that reading `path` may open. A `.store` file stands for a folder elsewhere."""
+    folder = load_faces(path).path if is_store(path) else path
+    return [path, *(list_files(folder) if folder.is_dir() else [])]
+
+
+def read_array(path: Path) -> np.ndarray:
+    try:
+        array = open_memmap(path, mode="r")
+    except (FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:  # NumPy raises many kinds on a damaged header.
+        raise ValueError(f"cannot read {path} as a .npy array of numbers: {error}") from error
+    if array.dtype.kind not in "buif" or array.ndim not in (2, 3, 4) or array.size == 0:
+        raise ValueError(f"{path} holds no images: its array is {array.dtype}, {array.shape}")
+    if array.ndim == 4 and array.shape[-1] > 4:
+        raise ValueError(f"{path} has shape {array.shape}, not (n, height, width, channels)")
+    return array
+
+
+def read_stack(path: Path) -> Stack:
+    """Open a face store, a .npy file, or an image with its pages, depth and transparency."""
+    if is_store(path):
+        return Stack(load_faces(path))
+    if is_array(path):
+        array = read_array(path)
+        single = array.ndim == 2 or (array.ndim == 3 and array.shape[-1] <= 4)
+        return Stack(array[None] if single else array, single)
+    pages = read_pages(path)
+    pixels, alpha = pages.layers, None
+    if pages.has_alpha:
+        pixels, alpha = pixels[..., :-1], pixels[..., -1]
+        alpha = alpha if alpha.min() < full_scale(alpha.dtype) else None
+    pixels = pixels[..., 0] if pixels.shape[3] == 1 else pixels
+    return Stack(pixels, len(pixels) == 1, alpha, pages.profile, pages.layout)
+
+
+def cast(pixels: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Bring results back to the input's type, rounded and clipped if that is an integer."""
+    if dtype.kind in "ui":
+        # The largest 32- and 64-bit integers round up as floats, and would wrap around.
+        top = np.nextafter(pixels.dtype.type(np.iinfo(dtype).max + 1), 0)
+        pixels = np.rint(pixels).clip(np.iinfo(dtype).min, top)
+    return (pixels > 0.5) if dtype.kind == "b" else pixels.astype(dtype)

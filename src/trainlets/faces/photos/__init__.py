@@ -1,0 +1,1 @@
+"""Getting photos: downloads, folders and archives, and who each photo shows."""

@@ -1,0 +1,87 @@
+"""What decides a store's faces: its settings, its photos' contents and the cropping's version."""
+
+import hashlib
+import json
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.digests import Digests
+from trainlets.faces.photos.sources import Part, list_used_files
+from trainlets.faces.photos.wheels import MODELS
+from trainlets.faces.store.shards import read_shards
+
+# Raise this whenever the same photos and settings would give other faces, or other people.
+CROPPING_VERSION = 2
+
+Recipe = dict[str, Any]
+
+
+def make_recipe(parts: Sequence[Part], settings: CropSettings) -> Recipe:
+    with closing(Digests()) as digests:
+        inputs = [asdict(part) | {"digest": _digest(part, digests)} for part in parts]
+    models = [hashlib.sha256(Path(model).read_bytes()).hexdigest() for model in settings.models]
+    if not models and settings.detector == "mediapipe":
+        models = list(MODELS.values())
+    return {
+        "settings": asdict(settings) | {"models": models},
+        "inputs": inputs,
+        "cropping": CROPPING_VERSION,
+    }
+
+
+def name_recipe(recipe: Recipe) -> str:
+    """A hash of all that counts in a recipe. Where the photos lie does not."""
+    text = json.dumps([recipe["settings"], _contents(recipe), recipe["cropping"]], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def list_differences(folder: Path, old: Recipe, new: Recipe) -> list[str]:
+    """The settings in which a store's recipe differs from a new one, and "photos" if those do."""
+    changed = [key for key, value in new["settings"].items() if old["settings"].get(key) != value]
+    if old["cropping"] == 1:
+        same_photos = _has_same_names(folder, old, new)
+    else:
+        same_photos = _contents(old) == _contents(new)
+    return changed if same_photos else [*changed, "photos"]
+
+
+def _contents(recipe: Recipe) -> list[list[Any]]:
+    return [[part.get(key) for key in ("given", "album", "digest")] for part in recipe["inputs"]]
+
+
+def _digest(part: Part, digests: Digests) -> str:
+    whole = hashlib.sha256()
+    for name, file in list_used_files(Path(part.path)):
+        try:
+            content = digests.of(file).hex()
+        except OSError:
+            content = "unreadable"
+        whole.update(os.fsencode(f"{name}\0{content}\0"))
+    return whole.hexdigest()[:32]
+
+
+def _has_same_names(folder: Path, old: Recipe, new: Recipe) -> bool:
+    """The first cropping kept no hashes: go by the sizes of archives and the names in folders."""
+    if len(old["inputs"]) != len(new["inputs"]):
+        return False
+    seen: dict[int, dict[str, str]] = defaultdict(dict)
+    for shard in read_shards(folder):
+        for record in shard["records"]:
+            seen[record["part"]][record["name"]] = record["status"]
+    for number, (before, now) in enumerate(zip(old["inputs"], new["inputs"], strict=True)):
+        statuses = seen[number]
+        if not Path(now["path"]).is_dir():
+            if before["size"] != now["size"]:
+                return False
+            continue
+        names = {name for name, _ in list_used_files(Path(now["path"]))}
+        gone = any(status == "kept" and name not in names for name, status in statuses.items())
+        if gone or (names - statuses.keys() and not old["settings"].get("max_photos")):
+            return False
+    return True

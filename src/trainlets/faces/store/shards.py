@@ -1,0 +1,81 @@
+"""A shard: the faces of a run of files in a `.npy`, and their records in a `.json`."""
+
+import hashlib
+import io
+import itertools
+import json
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trainlets.faces.store.reading import SIDE, fits, shard_path
+from trainlets.runtime.atomic import atomic_write
+
+SHARD_FILES = 512
+_DROPPED_PREVIEWS = 8
+_FORM = {
+    "faces": int,
+    "sha256": str,
+    "records": [{"name": str, "status": str, "part": int, "file": int}],
+}
+
+
+def write_shard(
+    folder: Path, shard: int, results: Iterable[tuple[dict[str, Any], list[np.ndarray]]]
+) -> bool:
+    """Write the next `SHARD_FILES` results; False if there are none. The records commit it."""
+    records, faces = [], []
+    dropped: Counter[str] = Counter()
+    for record, crops in itertools.islice(results, SHARD_FILES):
+        dropped[record["status"]] += not crops
+        if dropped[record["status"]] > _DROPPED_PREVIEWS:
+            record.pop("preview", None)
+        records.append(record)
+        faces += crops
+    if not records:
+        return False
+    # Through a buffer, because NumPy's own writing hides the cause of a failure.
+    pixels = io.BytesIO()
+    np.save(pixels, np.array(faces, np.uint8).reshape(-1, SIDE, SIDE))
+    with atomic_write(shard_path(folder, shard)) as file:
+        file.write(pixels.getbuffer())
+    digest = hashlib.sha256(pixels.getbuffer()).hexdigest()
+    content = {"faces": len(faces), "sha256": digest, "records": records}
+    write_json(shard_path(folder, shard, ".json"), content | {"checksum": _checksum(content)})
+    return True
+
+
+def count_shards(folder: Path) -> int:
+    """The number of finished shards, up to the first gap."""
+    return next(
+        shard
+        for shard in itertools.count()
+        if not all(shard_path(folder, shard, suffix).exists() for suffix in (".npy", ".json"))
+    )
+
+
+def read_shard(folder: Path, shard: int) -> dict[str, Any]:
+    path = shard_path(folder, shard, ".json")
+    with suppress(ValueError):
+        content = json.loads(path.read_bytes())
+        if fits(content, _FORM) and content.pop("checksum", None) in (None, _checksum(content)):
+            return content
+    raise ValueError(f"{path} is damaged: delete it, and run the command again")
+
+
+def read_shards(folder: Path) -> Iterator[dict[str, Any]]:
+    return (read_shard(folder, shard) for shard in range(count_shards(folder)))
+
+
+def write_json(path: Path, content: object, indent: int | None = None) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(content, indent=indent).encode() + b"\n")
+
+
+def _checksum(content: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(content).encode())

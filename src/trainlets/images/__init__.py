@@ -1,0 +1,1 @@
+"""Images as arrays: patches, windows, colour planes, quality measures and mosaics."""

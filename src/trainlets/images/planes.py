@@ -1,0 +1,73 @@
+"""Between users' images and the gray planes that a dictionary codes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.fft import dct
+
+from trainlets.runtime.validation import check_no_fill_value
+
+
+class Layout:
+    """The axes of one image or a stack of them, gray or with channels.
+
+    Channels are rotated by an orthonormal DCT. That turns red, green and blue into brightness and
+    two faint colour differences, which are far sparser, and it leaves white noise white.
+    """
+
+    def __init__(self, shape: tuple[int, ...], channel_axis: int | None) -> None:
+        self.shape, self.channel_axis = shape, channel_axis
+        sizes = list(shape)
+        if channel_axis is not None and not -len(shape) <= channel_axis < len(shape):
+            raise ValueError(f"channel_axis={channel_axis} is not an axis of shape {shape}")
+        self.channels = 1 if channel_axis is None else sizes.pop(channel_axis)
+        if len(sizes) not in (2, 3) or 0 in shape:
+            raise ValueError(
+                "expected an image (height, width) or a stack (n, height, width), with "
+                f"channel_axis for colour, not shape {shape}"
+            )
+        self.gray_shape = tuple(sizes)
+        self.count = sizes[0] if len(sizes) == 3 else 1
+        self.height, self.width = sizes[-2:]
+        self._rotation = dct(np.eye(self.channels), norm="ortho", axis=0)
+
+    def split(self, images: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
+        """Planes (count · channels, height, width) of floats, zero where `mask` is False."""
+        if images.dtype.kind not in "buif":
+            raise ValueError(f"pixels must be real numbers, not {images.dtype}")
+        if self.channel_axis is not None:
+            images = np.moveaxis(images, self.channel_axis, -3)
+        dtype = np.float64 if images.dtype.kind == "f" and images.itemsize >= 8 else np.float32
+        planes = images.astype(dtype, order="C").reshape(self.count, self.channels, -1)
+        if mask is not None:
+            np.copyto(planes, 0, where=~mask.reshape(self.count, 1, -1))
+        if not np.isfinite(planes).all():
+            raise ValueError("the image holds NaN or infinity in pixels that are not masked out")
+        check_no_fill_value(planes, "the image")
+        if self.channels > 1:
+            planes = self._rotation.astype(dtype) @ planes
+        return planes.reshape(-1, self.height, self.width)
+
+    def join(self, planes: np.ndarray) -> np.ndarray:
+        """Undo `split`."""
+        if self.channel_axis is None:
+            return planes.reshape(self.shape)
+        planes = self._rotation.T.astype(planes.dtype) @ planes.reshape(
+            self.count, self.channels, -1
+        )
+        planes = planes.reshape(*self.gray_shape[:-2], self.channels, self.height, self.width)
+        return np.moveaxis(planes, -3, self.channel_axis)
+
+    def whole_pixels(self, observed: np.ndarray) -> np.ndarray:
+        """Where a mask of the images' own shape observes every channel: (count, height, width)."""
+        return self.check_mask(
+            observed if self.channel_axis is None else observed.all(axis=self.channel_axis)
+        )
+
+    def check_mask(self, mask: ArrayLike) -> np.ndarray:
+        """One mask for all images or one each, as booleans (count, height, width)."""
+        mask = np.ma.filled(mask, False)
+        if mask.shape not in (self.gray_shape, self.gray_shape[-2:]):
+            raise ValueError(f"the mask's shape is {mask.shape}, but the image's is {self.shape}")
+        if mask.dtype != bool and not np.isin(mask, (0, 1)).all():
+            raise ValueError("the mask must be True (or 1) where observed and False (or 0) if not")
+        return np.broadcast_to(mask.astype(bool), (self.count, self.height, self.width))

@@ -1,0 +1,94 @@
+"""Covering images with overlapping windows, and averaging what is made of each."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from tqdm import tqdm
+
+from trainlets.kernels.cpu.windows import add_windows
+from trainlets.runtime.validation import check_count
+
+# Memory beyond the images' own is a small multiple of this, whatever their size and the overlap.
+BATCH_PIXELS = 1 << 20
+
+
+class Cover:
+    """Windows over planes of `shape` (n, height, width), `overlap` deep along each axis.
+
+    With no room for so many, they go a pixel apart and overhang into the mirrored image. Even such
+    small shifts change which atoms are picked, so that averaging cancels their errors.
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        window: tuple[int, int],
+        overlap: int,
+        verbose: bool | None = False,
+        wanted: np.ndarray | None = None,
+    ) -> None:
+        check_fit(shape, window)
+        overlap = check_count(overlap, "overlap")
+        (tops, down), (lefts, across) = map(_starts, shape[1:], window, [overlap] * 2)
+        self._window, self._margins = window, ((0, 0), down, across)
+        self._hidden = None if verbose is None else not verbose
+        kept: Any = np.ones((shape[0], len(tops), len(lefts)), bool)
+        if wanted is not None:
+            kept = sliding_window_view(self._pad(wanted), window[0], 1)[:, tops].any(-1)
+            kept = sliding_window_view(kept, window[1], 2)[:, :, lefts].any(-1)
+        planes, rows, columns = np.nonzero(kept)
+        self._places = np.column_stack([planes, tops[rows], lefts[columns]])
+
+    def average(
+        self, process: Callable[..., tuple[np.ndarray, np.ndarray | float]], *stacks: np.ndarray
+    ) -> np.ndarray:
+        """The weighted mean, at each pixel, of what `process` makes of the windows over it.
+
+        `process` takes the same windows of each of `stacks`, as rows, and returns new rows and a
+        weight for each. Pixels under no wanted window are zero.
+        """
+        padded = [self._pad(stack) for stack in stacks]
+        views = [sliding_window_view(stack, self._window, (1, 2)) for stack in padded]
+        totals, weights = np.zeros((2, *padded[0].shape), padded[0].dtype)
+        # A window's rim is its least accurate part, and tapering it also hides the seams.
+        taper = np.outer(*map(_taper, self._window)).astype(totals.dtype)
+        count, size = len(self._places), max(1, BATCH_PIXELS // taper.size)
+        with tqdm(total=count, unit="window", delay=1, leave=False, disable=self._hidden) as bar:
+            for start in range(0, count, size):
+                places = self._places[start : start + size]
+                rows, shares = process(*(view[*places.T].reshape(-1, taper.size) for view in views))
+                shares = np.broadcast_to(shares, len(rows)).astype(totals.dtype)
+                add_windows(totals, weights, places, rows, shares, taper)
+                bar.update(len(rows))
+        np.divide(totals, weights, out=totals, where=weights > 0)
+        _, (top, _), (left, _) = self._margins
+        return totals[:, top:, left:][:, : stacks[0].shape[1], : stacks[0].shape[2]]
+
+    def _pad(self, stack: np.ndarray) -> np.ndarray:
+        return np.pad(stack, self._margins, "symmetric") if np.any(self._margins) else stack
+
+
+def check_fit(shape: tuple[int, ...], window: tuple[int, int]) -> None:
+    height, width = shape[-2:]
+    if height < window[0] or width < window[1]:
+        hint = "pass channel_axis=-1 for colour" if width <= 4 else "resize it or use smaller atoms"
+        raise ValueError(
+            f"the image is {height}×{width} pixels, smaller than the {window[0]}×{window[1]} "
+            f"atoms: {hint}"
+        )
+
+
+def _starts(size: int, window: int, overlap: int) -> tuple[np.ndarray, tuple[int, int]]:
+    """Where the windows start along one axis, and the margins that it needs before and after."""
+    overlap = min(overlap, window)
+    room = size - window
+    count = max(overlap, -(-room // (window // overlap)) + 1)
+    overhang = max(0, count - 1 - room)
+    starts = np.linspace(0, room + overhang, count).round().astype(np.intp)
+    return starts, (overhang // 2, overhang - overhang // 2)
+
+
+def _taper(size: int) -> np.ndarray:
+    return np.sin(np.pi * (np.arange(size) + 0.5) / size)

@@ -1,0 +1,1 @@
+"""Model, Matlab and image files."""

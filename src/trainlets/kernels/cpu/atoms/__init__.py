@@ -1,0 +1,1 @@
+"""Products with atoms, their inner products, and OSDL's update of them."""

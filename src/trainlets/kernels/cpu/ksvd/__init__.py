@@ -1,0 +1,1 @@
+"""The K-SVD family's updates."""

@@ -1,0 +1,146 @@
+"""K-SVD, AK-SVD, SGK and NSGK, with a choice of what becomes of unused atoms."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csc_array
+from sklearn.utils import check_random_state
+
+from trainlets.ksvd.base import DenseLearner
+from trainlets.ksvd.replacement import REPLACEMENTS, replace_unused
+from trainlets.ksvd.splitting import split_atoms, split_is_due
+from trainlets.ksvd.sweep import RULES, TrainingSignals, sweep
+from trainlets.runtime.threads import serial_blas
+
+_CHOICES = {
+    "update": (None, *RULES),
+    "replacement": (*REPLACEMENTS, "split"),
+    "pursuit": (None, "omp", "ormp"),
+}
+
+
+class KSVD(DenseLearner):
+    """Learn dense atoms by coding every signal and then updating each atom in turn.
+
+    Minimises ‖Y − XD‖² over unit-norm atoms D and codes X with a few non-zeros a row. Choose it
+    for short signals that fit in memory, such as patches. Means are not removed.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of atoms. By default that of `dict_init`, or else `n_features`.
+    n_nonzero_coefs : int, optional
+        The most atoms that a signal uses. By default a tenth of `n_features`.
+    update : {"ksvd", "aksvd", "sgk", "nsgk"}, optional
+        With F the residual of the signals that use an atom d, plus d's own part, and x their
+        coefficients: "ksvd" takes F's leading singular pair; "aksvd" sets d ∝ Fᵀx and then
+        x = Fd; "sgk" sets only d; "nsgk" is "sgk" with the previous iteration's x.
+        A name gives that algorithm as published, with textbook OMP. The default is what learns
+        best: AK-SVD's update with order-recursive pursuit.
+    replacement : {"split", "post", "worst", "random", "keep", "drop"}
+        What an unused atom becomes. "post": one of the worst represented distinct signals, after
+        the sweep. "worst": the worst signal at that point of the sweep. "random": Gaussian noise.
+        "keep": itself. "drop": zero. "split", which learns best, is "post" and also gives up the
+        least useful atoms to split the most strained ones; the error may rise for an iteration.
+    max_iter : int
+    dict_init : array-like of shape (n_components, n_features), optional
+        The first atoms, at any scale. By default, signals drawn at random.
+    pursuit : {"omp", "ormp"}, optional
+        Overrides the pursuit that `update` implies.
+    n_jobs : int, optional
+        Threads. By default, every core given to the process.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        Unit-norm atoms. Dropped ones are zero.
+    error_ : ndarray of shape (max_iter,)
+        RMSE per observed entry after each iteration's update.
+    unused_ : ndarray of shape (max_iter,)
+        How many atoms no signal used in each iteration.
+    revived_ : ndarray of shape (max_iter,)
+        How many atoms came back into use in each iteration, after falling out of it.
+    n_nonzero_coefs_, n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        n_nonzero_coefs: int | None = None,
+        *,
+        update: str | None = None,
+        replacement: str = "split",
+        max_iter: int = 50,
+        dict_init: Any = None,
+        pursuit: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_nonzero_coefs = n_nonzero_coefs
+        self.update = update
+        self.replacement = replacement
+        self.max_iter = max_iter
+        self.dict_init = dict_init
+        self.pursuit = pursuit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, *, mask: Any = None) -> Self:
+        """Learn from `X` (n_samples, n_features); `mask` is True where an entry is observed."""
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}")
+        random = check_random_state(self.random_state)
+        signals, atoms = self._start(X, mask, random)
+        self.n_nonzero_coefs_ = int(self.n_nonzero_coefs or max(1, atoms.shape[1] // 10))
+
+        errors, used = [], []
+        codes = None
+        with serial_blas():
+            for iteration in range(1, self.max_iter + 1):
+                codes, residual = self._iterate(signals, atoms, codes, random)
+                errors.append(signals.rmse(residual))
+                used.append(np.diff(codes.indptr) > 0)
+                if self.replacement == "split" and split_is_due(iteration, self.max_iter):
+                    split_atoms(signals, atoms, codes, residual, random)
+
+        self.components_, self.error_, self.n_iter_ = atoms, np.array(errors), len(errors)
+        in_use = np.array(used)
+        self.unused_ = np.sum(~in_use, axis=1)
+        lapsed = np.logical_or.accumulate(in_use) & ~in_use
+        self.revived_ = np.append(0, np.sum(in_use[1:] & lapsed[:-1], axis=1))
+        return self
+
+    def _iterate(
+        self,
+        signals: TrainingSignals,
+        atoms: np.ndarray,
+        previous: csc_array | None,
+        random: np.random.RandomState,
+    ) -> tuple[csc_array, np.ndarray]:
+        """Code the signals and update `atoms` in place. Return the codes and their residual."""
+        codes = signals.encode(atoms, self.n_nonzero_coefs_, **self._coding_options())
+        by_atom, residual = codes.tocsc(), signals.residual(atoms, codes)
+        # NSGK sweeps Y + (X₀ − X)D with the codes X₀, which leaves the same residual Y − XD.
+        swept = previous if self.update == "nsgk" and previous is not None else by_atom
+        spares = offset = None
+        if self.replacement == "worst":
+            spares = signals.completed(atoms, codes)
+            if swept is not by_atom:
+                offset = signals.residual(atoms, swept.tocsr()) - residual
+        sweep(signals, atoms, swept, residual, self.update or "aksvd", spares=spares, offset=offset)
+
+        # "post" follows the sweep, so under NSGK too it goes by the codes and errors of Y itself.
+        replacement = "post" if self.replacement == "split" else self.replacement
+        if replacement == "post" and swept is not by_atom:
+            swept, residual = by_atom, signals.residual(atoms, codes)
+        unused = np.flatnonzero(np.diff(swept.indptr) == 0)
+        replace_unused(replacement, unused, signals, atoms, codes, residual, random)
+        if swept is not by_atom:
+            residual = signals.residual(atoms, codes)
+        return by_atom, residual
+
+    def _coding_options(self) -> dict[str, Any]:
+        return {"method": self.pursuit or ("omp" if self.update else "ormp")}

@@ -1,0 +1,1 @@
+"""Saving an OSDL run as it goes, and resuming it."""

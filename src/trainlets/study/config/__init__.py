@@ -1,0 +1,1 @@
+"""Obeying or refusing the study's settings, before any job starts."""

@@ -1,0 +1,1 @@
+"""What Snakemake's jobs need around them: logs, locks and a conda environment."""

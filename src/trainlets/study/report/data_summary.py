@@ -1,0 +1,72 @@
+"""What each experiment was run on: its parameter table, and the stamp on its figures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from trainlets.faces.splits import Split
+from trainlets.study.report.data import training_faces, unseen_faces
+from trainlets.study.report.plan import Run
+
+_SOURCES = {
+    "orl": "ORL (AT&T Laboratories Cambridge)",
+    "wiki": "WIKI",
+    "imdb": "IMDB",
+    "megaface": "MegaFace",
+}
+
+
+def parameter_table(runs: Sequence[Run], split: Split, cfd: str | None) -> pd.DataFrame:
+    """Return a row per run, with its faces and every setting."""
+    rows = []
+    for run in runs:
+        faces = {
+            "train": len(training_faces(split, run)),
+            "test": len(unseen_faces(split, run, cfd)),
+        }
+        pace = {"seeds": run.seeds, "threads": "one" if run.serial else "all"}
+        # A part given by import path is shown by its name.
+        settings = {
+            key: value.rpartition(":")[2] if isinstance(value, str) else value
+            for key, value in run.settings.items()
+        }
+        gram = run.settings.get("use_gram")
+        settings["use_gram"] = "automatic" if gram is None else "yes" if gram else "no"
+        settings["clearing_subset"] = settings.get("clearing_subset") or settings["n_components"]
+        rows.append({"group": run.group, "label": run.label} | faces | pace | settings)
+    return pd.DataFrame(rows).convert_dtypes()
+
+
+def describe_data(
+    runs: Sequence[Run], split: Split, cfd: str | None, summary: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Add to the face store's `summary` a sentence on the data of each group of runs."""
+    source = ", ".join(_SOURCES.get(name, name) for name in summary["sources"])
+    people = f" of {summary['people']:,} people" if summary["people"] else ", nobody named"
+    stamps = {"faces": f"{source}: {summary['faces']:,} faces{people}"}
+    for run in runs:
+        train, test = len(training_faces(split, run)), len(unseen_faces(split, run, cfd))
+        notes = ["mirrored copies included"] * run.mirror
+        notes += [f"{run.train - train:,} short of {run.train:,}"] * (train < run.train)
+        tested = "of CFD" if cfd and run.experiment == "experiment3" else _held_out(split, test)
+        sizes = "m = {n_components:,}, k = {atom_nonzeros}, p = {n_nonzero_coefs}"
+        stamps.setdefault(
+            run.group,
+            f"{source} · {sizes.format_map(run.settings)}\n"
+            f"{train:,} training faces{_aside(notes)}, {test:,} test faces {tested}",
+        )
+    fewer = next(run.train for run in runs if run.group == "experiment2")
+    stamps["overall"] = f"{stamps['experiment3']}\nExperiment 2 trained on {fewer:,} of those faces"
+    return {"version": 1, **summary, "stamps": stamps}
+
+
+def _held_out(split: Split, test: int) -> str:
+    named = split.count_named_tests(test)
+    if named == test:
+        return "of held-out people"
+    return "held out by image" + _aside([f"{named:,} also by person"] * bool(named))
+
+
+def _aside(notes: list[str]) -> str:
+    return f" ({'; '.join(notes)})" if notes else ""

@@ -1,0 +1,143 @@
+"""From trained dictionaries to the tables that figures and claims read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trainlets.dictionary.sparse import SparseDictionary
+from trainlets.images.mosaics import spread, stretch
+from trainlets.io.models import load
+from trainlets.pursuit.encode import sparse_encode_path
+from trainlets.study.report import metrics
+from trainlets.study.report.baselines import pca_errors, wavelet_errors
+from trainlets.study.report.plan import FACE_PIXELS, Run
+
+_FACES_SHOWN = 9
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The dictionary that one seed of a run ended with."""
+
+    run: Run
+    seed: int
+    dictionary: SparseDictionary
+
+    @property
+    def key(self) -> dict[str, Any]:
+        return {"group": self.run.group, "label": self.run.label, "seed": self.seed}
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether pictures and histograms use it: they show a run's first seed."""
+        return self.seed == self.run.seed
+
+    def encode(self, signals: np.ndarray, counts: Sequence[int], **options: Any) -> list[Any]:
+        limits = {"max_iter": "sp_max_iter", "cg_iter": "sp_cg_iter"}
+        options |= {option: self.run.settings[setting] for option, setting in limits.items()}
+        return sparse_encode_path(signals, self.dictionary, counts, **options)
+
+
+def load_trained(runs: Sequence[Run], folders: Sequence[str]) -> Iterator[Trained]:
+    for run, folder in zip(runs, folders, strict=True):
+        for seed in range(run.seed, run.seed + run.seeds):
+            yield Trained(run, seed, load(Path(folder, f"seed{seed}.npz")).dictionary_)
+
+
+def atom_structure(trained: Sequence[Trained]) -> dict[str, pd.DataFrame]:
+    """Tabulate how alike the atoms are, and their non-zeros where those are free to vary."""
+    similarity, nonzeros = [], []
+    for one in trained:
+        similarity.append(one.key | metrics.similarity_statistics(one.dictionary))
+        if "min_atom_nonzeros" in one.run.settings:
+            sizes, atoms = np.unique(
+                np.diff(one.dictionary.coefficients.indptr), return_counts=True
+            )
+            least = one.run.settings["min_atom_nonzeros"]
+            nonzeros.append(
+                pd.DataFrame(one.key | {"least": least, "value": sizes, "atoms": atoms})
+            )
+    return {"similarity": pd.DataFrame(similarity), "nonzeros": pd.concat(nonzeros)}
+
+
+def compression(
+    trained: Sequence[Trained], faces: np.ndarray, counts: Sequence[int], **options: Any
+) -> pd.DataFrame:
+    """Code faces (n, h, w) at each count with each dictionary, by SP and by OMP."""
+    signals, _ = metrics.centre(faces)
+    rows = []
+    for one in trained:
+        for coder in ("sp", "omp"):
+            path = one.encode(signals, counts, method=coder, **options)
+            for count, codes in zip(counts, path, strict=True):
+                rebuilt = one.dictionary.synthesize(codes)
+                measures = {
+                    "of_training": count / one.run.settings["n_nonzero_coefs"],
+                    "rmse": metrics.rmse(signals - rebuilt),
+                    "roughness": metrics.roughness(rebuilt.reshape(faces.shape)),
+                }
+                rows.append(one.key | {"coder": coder, "nonzeros": count} | measures)
+    return pd.DataFrame(rows)
+
+
+def compression_curves(
+    errors: pd.DataFrame, train: np.ndarray, faces: np.ndarray, counts: Sequence[int]
+) -> pd.DataFrame:
+    """Average the errors of `compression` over seeds, and add plain wavelets and PCA."""
+    points = errors.groupby(["group", "label", "coder", "nonzeros"], sort=False)["rmse"]
+    curves = [points.agg(rmse="mean", spread="std").reset_index()]
+    baselines = {
+        "plain wavelets": wavelet_errors(faces, counts),
+        "PCA": pca_errors(train, faces, counts),
+    }
+    for label, rmse in baselines.items():
+        row = {"group": "baseline", "label": label, "nonzeros": counts, "rmse": rmse}
+        curves.append(pd.DataFrame(row))
+    return pd.concat(curves).assign(percent=lambda table: 100 * table["nonzeros"] / FACE_PIXELS)
+
+
+def atom_portraits(
+    trained: Sequence[Trained], faces: np.ndarray, shown: int, **options: Any
+) -> dict[str, Any]:
+    """Tabulate how often SP uses each atom on `faces`, and picture those of highest entropy."""
+    signals, _ = metrics.centre(faces)
+    summary, uses = [], []
+    pictures: dict[str, np.ndarray] = {}
+    for one in trained:
+        count = one.run.settings["n_nonzero_coefs"]
+        (codes,) = one.encode(signals, [count], method="sp", **options)
+        used = np.bincount(codes.indices, minlength=codes.shape[1])
+        atoms = one.dictionary.to_dense(metrics.rank_by_entropy(one.dictionary)[: 2 * shown])
+        measures = {
+            "unused": np.mean(used == 0),
+            "use_variation": used.std() / used.mean(),
+            "covered_area": metrics.covered_area(atoms[:shown]),
+        }
+        summary.append(one.key | measures)
+        if one.is_shown:
+            uses.append(pd.DataFrame(one.key | {"atom": np.arange(len(used)), "uses": used}))
+            gray = stretch(atoms).reshape(-1, *faces.shape[1:])
+            pictures |= {one.run.label: gray[:shown], f"{one.run.label}, next": gray[shown:]}
+    return {"atoms": pd.DataFrame(summary), "uses": pd.concat(uses), "pictures": pictures}
+
+
+def reconstructions(
+    trained: Sequence[Trained], faces: np.ndarray, counts: Sequence[int], **options: Any
+) -> dict[str, Any]:
+    """Rebuild nine faces by SP at five counts: an array (face, count, h, w) for each run."""
+    originals = faces[spread(len(faces), _FACES_SHOWN)]
+    counts = sorted({counts[round(share * (len(counts) - 1))] for share in (0, 0.1, 0.3, 0.55, 1)})
+    signals, means = metrics.centre(originals)
+    table = {"originals": originals, "nonzeros": np.array(counts)}
+    table["percent"] = 100 * table["nonzeros"] / FACE_PIXELS
+    for one in trained:
+        if one.is_shown:
+            path = one.encode(signals, counts, method="sp", **options)
+            rows = np.stack([one.dictionary.synthesize(codes) + means for codes in path], axis=1)
+            gray = np.clip(np.rint(rows), 0, 255).astype(np.uint8)
+            table[one.run.label] = gray.reshape(len(originals), len(counts), *faces.shape[1:])
+    return table

@@ -1,0 +1,1 @@
+"""The slides on atom replacement: their experiments, claims and figures."""

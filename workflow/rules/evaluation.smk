@@ -90,7 +90,9 @@ rule evaluate_experiment1:
         runtime=60,
     params:
         runs=[vars(run) for run in runs_of("experiment1")],
-        code=code_fingerprint("trainlets.study.report.evaluation", "trainlets.study.report.published"),
+        code=code_fingerprint(
+            "trainlets.study.report.evaluation", "trainlets.study.report.published"
+        ),
     script:
         "../scripts/evaluate_structure.py"
 

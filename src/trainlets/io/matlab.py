@@ -22,7 +22,8 @@ from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.pursuit.encode import sparse_encode
 from trainlets.runtime.atomic import atomic_write
-from trainlets.runtime.container import PathLike, damaged
+from trainlets.runtime.container import damaged
+from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import as_csr
 
 FORMAT_VERSION = 1

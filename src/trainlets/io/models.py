@@ -10,7 +10,8 @@ import trainlets
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.io.model_fields import check_loaded
-from trainlets.runtime.container import PathLike, damaged, read_archive, write_archive
+from trainlets.runtime.container import damaged, read_archive, write_archive
+from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import check_compressed
 
 VERSION = 1

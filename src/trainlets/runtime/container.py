@@ -1,7 +1,6 @@
 """The container of every saved model and checkpoint: a NumPy .npz with a JSON header."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import check_count
-
-PathLike = str | os.PathLike[str]
 
 
 def write_archive(

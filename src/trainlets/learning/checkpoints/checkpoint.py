@@ -16,7 +16,8 @@ from trainlets.learning.parts import is_built_in
 from trainlets.learning.settings import Settings, make_parts, make_pursuit
 from trainlets.learning.training import Training, check_notes
 from trainlets.runtime.atomic import remove_abandoned_writes
-from trainlets.runtime.container import PathLike, check_array, damaged, read_archive, write_archive
+from trainlets.runtime.container import check_array, damaged, read_archive, write_archive
+from trainlets.runtime.types import PathLike
 
 VERSION = 2
 

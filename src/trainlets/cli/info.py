@@ -78,9 +78,10 @@ def _describe(model: Any, file_size: int) -> Iterator[tuple[str, object]]:
 def _draw_atoms(model: Any, count: int) -> Any:
     import numpy as np
 
-    from trainlets.images.mosaics import entropy, spread, stretch, tile
+    from trainlets.images.mosaics import entropy, stretch, tile
     from trainlets.images.windows import BATCH_PIXELS
     from trainlets.restoration.coder import find_atoms
+    from trainlets.runtime.sampling import evenly_spaced
 
     atoms, shape = find_atoms(model)
     take = atoms.__getitem__ if isinstance(atoms, np.ndarray) else atoms.to_dense
@@ -88,7 +89,7 @@ def _draw_atoms(model: Any, count: int) -> Any:
     # A few at a time: all of a large dictionary's atoms need not fit in memory.
     parts = np.array_split(np.arange(total), min(total, 1 + total * pixels // BATCH_PIXELS))
     order = np.argsort(-np.concatenate([entropy(take(part)) for part in parts]), kind="stable")
-    chosen = stretch(take(order[spread(total, count)])).reshape(-1, *shape)
+    chosen = stretch(take(order[evenly_spaced(total, count)])).reshape(-1, *shape)
     down, across = (max(1, 64 // side) for side in shape)
     if shape[0] > 1:
         down = across = min(down, across)

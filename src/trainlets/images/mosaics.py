@@ -65,8 +65,3 @@ def entropy(atoms: ArrayLike) -> np.ndarray:
 def order_by_entropy(atoms: ArrayLike) -> np.ndarray:
     """Indices of (n, ...) atoms from the highest entropy to the lowest."""
     return np.argsort(-entropy(atoms), kind="stable")
-
-
-def spread(total: int, count: int) -> np.ndarray:
-    """At most `count` distinct indices, evenly spaced from 0 to `total` - 1."""
-    return np.linspace(0, total - 1, min(count, total)).round().astype(np.intp)

@@ -11,6 +11,7 @@ from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.new_atoms import random_atoms
 from trainlets.learning.training import Batch, Training, energies
+from trainlets.runtime.sampling import evenly_spaced
 
 _SAMPLE = 256
 _MAX_OVERLAP = 0.9
@@ -35,7 +36,7 @@ class AdaptiveStep:
     def start(self, training: Training) -> scipy.sparse.csr_array:
         """The single wavelets of highest mean energy, and random atoms once those run out."""
         basis, device = training.basis, training.device
-        sample = training.examples.read(training.examples.spread(_SAMPLE)).rows
+        sample = training.examples.read(evenly_spaced(len(training.examples), _SAMPLE)).rows
         norms = np.linalg.norm(sample, axis=1)
         sample *= np.sqrt(_trust(np, norms, norms))[:, None]
         energy = device.download((basis.analyze(device.upload(sample)) ** 2).sum(0))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trainlets.kernels.layouts import Array
+from trainlets.runtime.sampling import evenly_spaced
 from trainlets.runtime.validation import FILL_SIZE, check_no_fill_value, split_mask
 
 PIXEL_RANGE = 255.0
@@ -58,13 +59,9 @@ class Examples:
         for start in range(0, len(self), size):
             yield np.arange(start, min(start + size, len(self)))
 
-    def spread(self, count: int) -> np.ndarray:
-        """Up to `count` evenly spaced indices."""
-        return np.unique(np.linspace(0, len(self) - 1, count).astype(int))
-
     def value_range(self) -> float:
         """The spread of the values in up to 512 evenly spaced examples, or 1 if there is none."""
-        rows, masks = self.raw(self.spread(512))
+        rows, masks = self.raw(evenly_spaced(len(self), 512))
         values = rows if masks is None else rows[masks]
         check_no_fill_value(values, "X")
         spread = float(values.max()) - float(values.min()) if values.size else 0.0

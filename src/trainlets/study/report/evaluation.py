@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from trainlets.dictionary.sparse import SparseDictionary
-from trainlets.images.mosaics import spread, stretch
+from trainlets.images.mosaics import stretch
 from trainlets.io.models import load
 from trainlets.pursuit.encode import sparse_encode_path
+from trainlets.runtime.sampling import evenly_spaced
 from trainlets.study.report import metrics
 from trainlets.study.report.baselines import pca_errors, wavelet_errors
 from trainlets.study.report.plan import FACE_PIXELS, Run
@@ -129,7 +130,7 @@ def reconstructions(
     trained: Sequence[Trained], faces: np.ndarray, counts: Sequence[int], **options: Any
 ) -> dict[str, Any]:
     """Rebuild nine faces by SP at five counts: an array (face, count, h, w) for each run."""
-    originals = faces[spread(len(faces), _FACES_SHOWN)]
+    originals = faces[evenly_spaced(len(faces), _FACES_SHOWN)]
     counts = sorted({counts[round(share * (len(counts) - 1))] for share in (0, 0.1, 0.3, 0.55, 1)})
     signals, means = metrics.centre(originals)
     table = {"originals": originals, "nonzeros": np.array(counts)}

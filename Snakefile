@@ -16,7 +16,6 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/faces.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/evaluation.smk"
-include: "workflow/rules/catalogue.smk"
 include: "workflow/rules/slides.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"
@@ -25,16 +24,16 @@ include: "workflow/rules/claims.smk"
 rule all:
     default_target: True
     input:
-        FACE_TARGETS + figure_files() + SLIDES_TARGETS + CHECK_TARGETS,
+        FACE_TARGETS + figure_files() + [SLIDES_CLAIMS] + CHECK_TARGETS,
 
 
 for target, files in {
-    "faces": FACE_TARGETS + figure_files(category="Data"),
-    "experiment1": figure_files(category="Experiment 1"),
-    "experiment2": figure_files(category="Experiment 2"),
-    "experiment3": figure_files(category="Experiment 3"),
-    "slides": SLIDES_TARGETS,
-    "beyond": figure_files(category="Beyond"),
+    "faces": FACE_TARGETS + figure_files(Section.DATA),
+    "experiment1": figure_files(Section.EXPERIMENT1),
+    "experiment2": figure_files(Section.EXPERIMENT2),
+    "experiment3": figure_files(Section.EXPERIMENT3),
+    "slides": figure_files(Section.SLIDES) + [SLIDES_CLAIMS],
+    "beyond": figure_files(Section.BEYOND),
     "figures": figure_files(),
     "check": CHECK_TARGETS,
 }.items():

@@ -1,5 +1,7 @@
 cores: all
 rerun-incomplete: true
+# Without "code", which goes by the dates of scripts. Each rule has their hashes in its params.
+rerun-triggers: [input, mtime, params, software-env]
 show-failed-logs: true
 # With device=cuda, one job at a time uses the GPU.
 resources:

@@ -7,6 +7,8 @@ cores: 32
 local-cores: 2
 latency-wait: 60
 rerun-incomplete: true
+# Without "code", which goes by the dates of scripts. Each rule has their hashes in its params.
+rerun-triggers: [input, mtime, params, software-env]
 show-failed-logs: true
 keep-going: true
 # Cropping and training resume, so a job that ran out of time loses little.

@@ -6,7 +6,7 @@ import math
 import pandas as pd
 import pytest
 
-from trainlets.study.report import claims_experiment1, claims_pursuit
+from trainlets.study.report import claims_experiment1, claims_experiment2, claims_experiment3
 from trainlets.study.report.comparisons import STEADY, pair
 from trainlets.study.verdicts import (
     INCONCLUSIVE,
@@ -18,7 +18,10 @@ from trainlets.study.verdicts import (
     seed_spread,
 )
 
-CLAIMS = {claim.id: claim for claim in claims_experiment1.CLAIMS + claims_pursuit.CLAIMS}
+CLAIMS = {
+    claim.id: claim
+    for claim in claims_experiment1.CLAIMS + claims_experiment2.CLAIMS + claims_experiment3.CLAIMS
+}
 GROUPS = ["experiment1_low_k", "experiment1_high_k", "experiment1_larger"]
 
 

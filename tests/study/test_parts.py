@@ -2,11 +2,11 @@ import pytest
 
 from trainlets.runtime import fingerprint
 from trainlets.study.report.fingerprints import learner_fingerprints
-from trainlets.study.report.plan import Run
+from trainlets.study.report.plan import Group, Run
 
 
 def run_with(**settings):
-    return Run("experiment2", "A", settings, train=32, test=10, mirror=False, seed=0, seeds=1)
+    return Run(Group.TWO, "A", settings, train=32, test=10, mirror=False, seed=0, seeds=1)
 
 
 @pytest.mark.parametrize(

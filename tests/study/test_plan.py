@@ -40,7 +40,7 @@ def test_each_scale_is_valid_and_reproduces_with_the_published_algorithm(scale):
 @pytest.mark.parametrize(("part", "k", "least"), [("low", 98, (10, 79)), ("high", 327, (33, 262))])
 def test_experiment_1_has_the_parameters_of_figure_5(scale, part, k, least):
     runs = plan_runs(settings(scale))
-    runs = [runs[f"experiment1_{part}_k/{label}"] for label in "ABCDEFG"]
+    runs = [runs[f"experiment1_{part}_k", label] for label in "ABCDEFG"]
     assert {sizes(run) for run in runs} == {(5150, 270, 1500, k, 163, 128, 5)}
     subsets = [run.settings.get("clearing_subset") for run in runs]
     assert subsets == [None, None, 300, None, 300, None, 300]
@@ -51,12 +51,12 @@ def test_experiment_1_has_the_parameters_of_figure_5(scale, part, k, least):
 def test_the_paper_scale_has_the_parameters_of_the_later_experiments():
     config = settings("paper")
     runs = plan_runs(config)
-    assert sizes(runs["experiment1_larger/G"]) == (20556, 270, 4000, 327, 163, 128, 5)
-    assert sizes(runs["experiment2/SP"]) == (35000, 1930, 7000, 491, 655, 128, 8)
-    assert sizes(runs["experiment2/OMP"]) == (35000, 1930, 7000, 491, 655, 128, 2)
-    assert sizes(runs["experiment3/OMP"]) == (960728, 1930, 7000, 491, 655, 128, 0.4)
-    assert runs["experiment2/OMP"].serial
-    assert not runs["experiment2/SP"].serial
+    assert sizes(runs["experiment1_larger", "G"]) == (20556, 270, 4000, 327, 163, 128, 5)
+    assert sizes(runs["experiment2", "SP"]) == (35000, 1930, 7000, 491, 655, 128, 8)
+    assert sizes(runs["experiment2", "OMP"]) == (35000, 1930, 7000, 491, 655, 128, 2)
+    assert sizes(runs["experiment3", "OMP"]) == (960728, 1930, 7000, 491, 655, 128, 0.4)
+    assert runs["experiment2", "OMP"].serial
+    assert not runs["experiment2", "SP"].serial
     assert coefficient_counts(config["evaluation"]["percentages"])[::3] == [164, 655, 1147, 1638]
     assert faces_needed(runs.values()) == (35000, 1930)
 
@@ -67,7 +67,7 @@ def test_mirrored_copies_halve_the_faces_needed():
 
 def test_a_share_of_k_is_not_rounded_up_by_floating_point():
     runs = plan_runs(settings(changes="experiment1: {low_k: {atom_nonzeros: 70}}"))
-    assert runs["experiment1_low_k/D"].settings["min_atom_nonzeros"] == 7
+    assert runs["experiment1_low_k", "D"].settings["min_atom_nonzeros"] == 7
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_only_the_shipped_quick_settings_count_as_stock():
 def test_a_users_own_part_is_fingerprinted_and_must_exist(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     config = settings(changes="experiment2: {runs: {H: {update: 'my_step:Step'}}}")
-    run = plan_runs(config)["experiment2/H"]
+    run = plan_runs(config)["experiment2", "H"]
     with pytest.raises(ValueError, match="'my_step' is neither installed"):
         part_fingerprints(run)
     (tmp_path / "my_step.py").write_text("rate = 1")

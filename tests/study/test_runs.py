@@ -9,7 +9,7 @@ from sklearn.linear_model import orthogonal_mp_gram
 
 from trainlets.learning.osdl import OSDL
 from trainlets.study.report import evaluation, training
-from trainlets.study.report.plan import Run
+from trainlets.study.report.plan import Group, Run
 
 SETTINGS = {
     "n_components": 12,
@@ -24,7 +24,7 @@ SETTINGS = {
     "sp_max_iter": 100,
     "sp_cg_iter": 30,
 }
-RUN = Run("experiment2", "OMP", SETTINGS, train=32, test=10, mirror=False, seed=5, seeds=2)
+RUN = Run(Group.TWO, "OMP", SETTINGS, train=32, test=10, mirror=False, seed=5, seeds=2)
 
 
 class Images(np.ndarray):
@@ -109,4 +109,4 @@ def test_the_histograms_count_every_atom_and_every_use(trained):
     assert nonzeros["atoms"] @ nonzeros["value"] == dictionaries[0].dictionary.coefficients.nnz
     portraits = evaluation.atom_portraits(dictionaries, images(1, 10), shown=9)
     assert portraits["uses"]["uses"].sum() == 10 * 3
-    assert [len(atoms) for atoms in portraits["pictures"].values()] == [9, 3]
+    assert [len(atoms) for atoms in portraits["atom_pictures"].values()] == [9, 3]

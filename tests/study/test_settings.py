@@ -133,7 +133,7 @@ def test_a_config_file_that_would_be_misread_gets_one_line(contents, message, tm
 
 def test_a_jobs_memory_holds_each_threads_workspace():
     config = read("experiment2: {settings: {n_components: 7000, n_nonzero_coefs: 655}}")
-    run = plan_runs(config)["experiment2/OMP_parallel"]
+    run = plan_runs(config)["experiment2", "OMP_parallel"]
     for nonzeros in (655, 1638):
         # OMP keeps a float for each pair of a chosen atom and any atom, and a Cholesky factor.
         workspace = 4 * nonzeros * (7000 + nonzeros) / 1e6

@@ -8,9 +8,9 @@ from PIL import Image
 from trainlets.plots import slides as plots
 from trainlets.study.slides.claims import CLAIMS
 from trainlets.study.slides.data import patch_pool
+from trainlets.study.slides.final_errors import PUBLISHED, summarise
 from trainlets.study.slides.replacement import run_replacement
-from trainlets.study.slides.sizes import run_shrinking, run_subspace
-from trainlets.study.slides.table import PUBLISHED, summarise
+from trainlets.study.slides.size_reduction import run_shrinking, run_subspace
 from trainlets.study.verdicts import judge_claims
 
 SETTINGS = {

@@ -1,21 +1,18 @@
 """What Snakemake would run, on a copy of the project. Nothing is trained or downloaded."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from PIL import Image
+from workflow.running import ROOT, snakemake
 
 from trainlets.cli import main
 from trainlets.study.tables import write_table
 
-ROOT = Path(__file__).parents[2]
 SPLIT_OF_999 = b"""
 class Faces(list):
     def subset(self, *_):
@@ -24,21 +21,6 @@ class Faces(list):
 def load_split(path):
     return Split(Faces(range(999)), "person", [], [])
 """
-
-
-def snakemake(project, *arguments, folder=None, check=True):
-    command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
-    command += ["--snakefile", str(project / "Snakefile")]
-    finished = subprocess.run(
-        command,
-        cwd=folder or project,
-        env=os.environ | {"PYTHONPATH": str(project / "src")},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    assert (finished.returncode == 0) == check, finished.stdout
-    return finished.stdout
 
 
 def jobs(output):
@@ -52,9 +34,11 @@ def trained(rules):
 
 
 @contextmanager
-def edited(path, addition=b"\nEDITED = True\n"):
+def edited(path, addition=b"\nEDITED = True\n", in_place_of=None):
     original = path.read_bytes()
-    path.write_bytes(original + addition)
+    path.write_bytes(
+        original.replace(in_place_of, addition) if in_place_of else original + addition
+    )
     yield
     path.write_bytes(original)
 
@@ -97,6 +81,42 @@ def test_an_edited_plot_redraws_its_figures_only(finished):
     with edited(finished / "src/trainlets/plots/histograms.py"):
         rules = jobs(snakemake(finished, "--dry-run"))
     assert rules == {"fig08_nonzeros_low_k", "fig09_nonzeros_high_k", "fig17_atom_use"}
+
+
+def test_a_changed_caption_redraws_its_figure_only(finished):
+    figures = finished / "src/trainlets/study/report/figures.py"
+    with edited(figures, b"More words", b"How many test faces"):
+        assert jobs(snakemake(finished, "--dry-run")) == {"fig17_atom_use"}
+
+
+def test_a_new_label_for_a_claim_retrains_nothing(finished):
+    with edited(finished / "src/trainlets/study/report/names.py"):
+        rules = jobs(snakemake(finished, "--dry-run"))
+    assert "claims" in rules
+    assert not trained(rules)
+
+
+def test_scripts_with_new_dates_and_comments_rerun_nothing(finished):
+    with ExitStack() as edits:
+        for script in finished.glob("workflow/scripts/*.py"):
+            edits.enter_context(edited(script, b"# A comment.\n"))
+        assert "Nothing to be done" in snakemake(finished, "--dry-run")
+
+
+def test_an_edited_script_reruns_its_job_and_those_after_it(finished):
+    with edited(finished / "workflow/scripts/claims.py"):
+        rules = jobs(snakemake(finished, "--dry-run"))
+    assert rules == {"claims", "pages", "check_reference"}
+
+
+def test_every_result_depends_on_the_code_of_its_script(finished):
+    with ExitStack() as edits:
+        for script in finished.glob("workflow/scripts/*.py"):
+            edits.enter_context(edited(script))
+        changed = snakemake(finished, "--list-changes", "params").splitlines()
+    outputs = re.findall(r"^(\S+)\t.*\tok\t", snakemake(finished, "--summary"), re.MULTILINE)
+    assert len(outputs) > 100
+    assert set(outputs) <= set(changed)
 
 
 def test_an_edited_learner_retrains_but_crops_nothing(finished):

@@ -1,16 +1,20 @@
-from trainlets.study.report.plan import EXPERIMENTS
-
-CLAIM_TABLES = [
-    *expand("experiment1_{table}", table=["results", "similarity", "nonzeros"]),
-    *expand("experiment{n}_{table}", n=[2, 3], table=["results", "tests", "errors", "atoms"]),
-]
+PURSUIT_TABLES = [Table.RESULTS, Table.TESTS, Table.ERRORS, Table.ATOMS]
+CLAIM_TABLES = {
+    kind.of(experiment): kind.file(experiment)
+    for experiment, kinds in {
+        Experiment.ONE: [Table.RESULTS, Table.SIMILARITY, Table.NONZEROS],
+        Experiment.TWO: PURSUIT_TABLES,
+        Experiment.THREE: PURSUIT_TABLES,
+    }.items()
+    for kind in kinds
+}
 REFERENCE = f"{workflow.basedir}/config/quick_reference.csv"
 CHECK_TARGETS = [f"{RESULTS}/claims.csv", f"{RESULTS}/claims.html", f"{RESULTS}/provenance.html"]
 
 
 rule claims:
     input:
-        **{table: f"{TABLES}/{table}.csv" for table in CLAIM_TABLES},
+        **tables(**CLAIM_TABLES),
         data=f"{TABLES}/data.json",
         slides=SLIDES_CLAIMS,
     output:
@@ -23,8 +27,11 @@ rule claims:
         mem_mb=1000,
         runtime=5,
     params:
-        code=code_fingerprint(
-            "trainlets.study.report.claims_experiment1", "trainlets.study.report.claims_pursuit"
+        code=job_code(
+            "claims",
+            "trainlets.study.report.claims_experiment1",
+            "trainlets.study.report.claims_experiment2",
+            "trainlets.study.report.claims_experiment3",
         ),
     script:
         "../scripts/claims.py"
@@ -59,7 +66,7 @@ rule pages:
     params:
         settings=config,
         root=lambda wildcards: workflow.basedir,
-        code=code_fingerprint("trainlets.study.provenance"),
+        code=job_code("pages", "trainlets.study.provenance"),
     script:
         "../scripts/pages.py"
 
@@ -71,11 +78,11 @@ if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
     rule key_figures:
         input:
             **tables(
-                compression="experiment3_compression.csv",
+                compression=Table.COMPRESSION.file(Experiment.THREE),
                 slides="slides_table.csv",
                 data="data.json",
             ),
-            results=expand(f"{TABLES}/{{experiment}}_results.csv", experiment=EXPERIMENTS),
+            results=[f"{TABLES}/{Table.RESULTS.file(each)}" for each in Experiment],
         output:
             figures=f"{RESULTS}/key_figures.csv",
         log:
@@ -86,8 +93,8 @@ if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
             mem_mb=1000,
             runtime=5,
         params:
-            bound_by_time=[run.name for run in RUNS.values() if run.bound_by_time],
-            code=code_fingerprint("trainlets.study.reference"),
+            bound_by_time=[str(run.name) for run in RUNS.values() if run.bound_by_time],
+            code=job_code("key_figures", "trainlets.study.reference"),
         script:
             "../scripts/key_figures.py"
 
@@ -107,6 +114,8 @@ if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
         resources:
             mem_mb=1000,
             runtime=5,
+        params:
+            code=job_code("check_reference", "trainlets.study.reference"),
         script:
             "../scripts/check_reference.py"
 

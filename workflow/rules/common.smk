@@ -5,14 +5,18 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
-from trainlets.runtime.fingerprint import code_fingerprint
-from trainlets.study.jobs.conda import write_job_environment
-from trainlets.study.config.schema import check_config, is_stock
+from trainlets.runtime.fingerprint import code_fingerprint, fingerprint_imports
 from trainlets.study.config.feasibility import check_settings
-from trainlets.study.jobs.locks import mark_live
 from trainlets.study.config.overrides import check_overrides
 from trainlets.study.config.paths import as_input, expand_paths
-from trainlets.study.report.plan import plan_runs
+from trainlets.study.config.schema import check_config, is_stock
+from trainlets.study.figure import Section
+from trainlets.study.jobs.conda import write_job_environment
+from trainlets.study.jobs.locks import mark_live
+from trainlets.study.report.figures import report_figures
+from trainlets.study.report.names import PUBLISHED_RUN, Label, Table
+from trainlets.study.report.plan import Experiment, Group, RunName, plan_runs
+from trainlets.study.slides.figures import slides_figures
 
 try:
     if workflow.is_main_process:
@@ -43,27 +47,20 @@ USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_m
 if USES_CONDA:
     ENV = str(write_job_environment(Path(workflow.basedir), Path(".snakemake/envs"), bool(GPUS)))
 
-DECLARED_FIGURES = {}
+ALL_FIGURES = [*report_figures(config, RUNS), *slides_figures(config["slides"])]
 
 
-def declare_figure(name, plot, *, tables, title, caption, category, data, **options):
-    """Have `trainlets.plots.<module>:<function>` draw a figure from tables; see figures.smk."""
-    DECLARED_FIGURES[name] = dict(
-        plot=plot,
-        tables=tables,
-        title=title,
-        caption=" ".join(caption.split()),
-        category=category,
-        data=data,
-        options=options,
-    )
+def job_code(script, *modules):
+    """A rerun trigger for a job's script, and for the modules named with all that they import."""
+    path = Path(workflow.basedir, "workflow", "scripts", f"{script}.py")
+    return [fingerprint_imports([script], {script: path}.get), code_fingerprint(*modules)]
 
 
-def figure_files(prefix="", category=None):
+def figure_files(section=None):
     return [
-        f"{FIGURES}/{name}.{kind}"
-        for name, figure in DECLARED_FIGURES.items()
-        if name.startswith(prefix) and category in (None, figure["category"])
+        f"{FIGURES}/{figure.name}.{kind}"
+        for figure in ALL_FIGURES
+        if section in (None, figure.section)
         for kind in ("png", "pdf")
     ]
 
@@ -82,3 +79,7 @@ def models(runs):
 
 def tables(**files):
     return {name: f"{TABLES}/{file}" for name, file in files.items()}
+
+
+def tables_of(experiment, *kinds):
+    return {str(kind): f"{TABLES}/{kind.file(experiment)}" for kind in kinds}

@@ -1,7 +1,9 @@
 from trainlets.study.report.plan import coefficient_counts
 
+HISTORY_TABLES = [Table.RESULTS, Table.TESTS, Table.CURVES]
 
-rule census:
+
+rule data_summary:
     input:
         split=SPLIT,
         cfd=CFD_STORE,
@@ -15,28 +17,24 @@ rule census:
             experiment2="fig12_parameters.csv",
         ),
     log:
-        f"{LOGS}/census.log",
+        f"{LOGS}/data_summary.log",
     conda:
         ENV
     resources:
         mem_mb=2000,
         runtime=10,
     params:
-        runs=[vars(run) for run in RUNS.values()],
-        code=code_fingerprint("trainlets.study.report.data_summary"),
+        runs=list(RUNS.values()),
+        code=job_code("data_summary", "trainlets.study.report.data_summary"),
     script:
-        "../scripts/census.py"
+        "../scripts/data_summary.py"
 
 
 rule summarise:
     input:
         histories=lambda wildcards: histories(runs_of(wildcards.experiment)),
     output:
-        **tables(
-            results="{experiment}_results.csv",
-            tests="{experiment}_tests.csv",
-            curves="{experiment}_curves.csv",
-        ),
+        **tables_of("{experiment}", *HISTORY_TABLES),
     log:
         f"{LOGS}/summarise_{{experiment}}.log",
     wildcard_constraints:
@@ -47,51 +45,45 @@ rule summarise:
         mem_mb=2000,
         runtime=10,
     params:
-        runs=lambda wildcards: [vars(run) for run in runs_of(wildcards.experiment)],
-        code=code_fingerprint("trainlets.study.report.histories"),
+        runs=lambda wildcards: runs_of(wildcards.experiment),
+        code=job_code("summarise", "trainlets.study.report.histories"),
     script:
         "../scripts/summarise.py"
 
 
-BEYOND_RUNS = [RUNS["experiment1_low_k/B"], *runs_of("beyond")]
+BEYOND_RUNS = [RUNS[PUBLISHED_RUN], *runs_of(Experiment.BEYOND)]
 
 
 use rule summarise as summarise_beyond with:
     input:
         histories=histories(BEYOND_RUNS),
     output:
-        **tables(
-            results="beyond_results.csv",
-            tests="beyond_tests.csv",
-            curves="beyond_curves.csv",
-            effects="beyond_effects.csv",
-        ),
+        **tables_of(Experiment.BEYOND, *HISTORY_TABLES, Table.EFFECTS),
     log:
         f"{LOGS}/summarise_beyond.log",
     params:
-        runs=[vars(run) for run in BEYOND_RUNS],
+        runs=BEYOND_RUNS,
 
 
 rule evaluate_experiment1:
     input:
-        models=models(runs_of("experiment1")),
+        models=models(runs_of(Experiment.ONE)),
     output:
-        **tables(
-            similarity="experiment1_similarity.csv",
-            nonzeros="experiment1_nonzeros.csv",
-            published="fig10_inner_products.csv",
-        ),
+        **tables_of(Experiment.ONE, Table.SIMILARITY, Table.NONZEROS),
+        **tables(published="fig10_inner_products.csv"),
     log:
         f"{LOGS}/evaluate_experiment1.log",
     conda:
         ENV
     resources:
-        mem_mb=max(run.memory_mb(1) for run in runs_of("experiment1")),
+        mem_mb=max(run.memory_mb(1) for run in runs_of(Experiment.ONE)),
         runtime=60,
     params:
-        runs=[vars(run) for run in runs_of("experiment1")],
-        code=code_fingerprint(
-            "trainlets.study.report.evaluation", "trainlets.study.report.published"
+        runs=runs_of(Experiment.ONE),
+        code=job_code(
+            "evaluate_structure",
+            "trainlets.study.report.evaluation",
+            "trainlets.study.report.published_similarity",
         ),
     script:
         "../scripts/evaluate_structure.py"
@@ -100,12 +92,15 @@ rule evaluate_experiment1:
 COUNTS = coefficient_counts(config["evaluation"]["percentages"])
 # Experiment 2's other runs only measure time. Figure 20 sets its two beside Experiment 3's.
 RIVALS = [
-    run for run in runs_of("experiment2") if not run.bound_by_time and run.label != "OMP_parallel"
+    run
+    for run in runs_of(Experiment.TWO)
+    if not run.bound_by_time and run.label != Label.OMP_PARALLEL
 ]
+REPORTS_PAIR = [RUNS[RunName(Group.TWO, label)] for label in (Label.SP, Label.OMP)]
 
 for experiment, own, others in [
-    ("experiment2", RIVALS, []),
-    ("experiment3", runs_of("experiment3"), [RUNS["experiment2/SP"], RUNS["experiment2/OMP"]]),
+    (Experiment.TWO, RIVALS, []),
+    (Experiment.THREE, runs_of(Experiment.THREE), REPORTS_PAIR),
 ]:
 
     rule:
@@ -113,17 +108,11 @@ for experiment, own, others in [
             f"evaluate_{experiment}"
         input:
             split=SPLIT,
-            cfd=CFD_STORE if experiment == "experiment3" else [],
+            cfd=CFD_STORE if experiment == Experiment.THREE else [],
             models=models(own + others),
         output:
-            **tables(
-                errors=f"{experiment}_errors.csv",
-                compression=f"{experiment}_compression.csv",
-                atoms=f"{experiment}_atoms.csv",
-                uses=f"{experiment}_uses.csv",
-                pictures=f"{experiment}_atom_pictures.npz",
-                reconstructions=f"{experiment}_reconstructions.npz",
-            ),
+            **tables_of(experiment, Table.ERRORS, Table.COMPRESSION, Table.ATOMS, Table.USES),
+            **tables_of(experiment, Table.ATOM_PICTURES, Table.RECONSTRUCTIONS),
         log:
             f"{LOGS}/evaluate_{experiment}.log",
         conda:
@@ -136,13 +125,16 @@ for experiment, own, others in [
             runtime=max(60, own[0].test // 2),
             gpu=GPUS,
         params:
-            runs=[vars(run) for run in own + others],
+            runs=own + others,
             counts=COUNTS,
             atoms_shown=config["evaluation"]["atoms_shown"],
             pca_faces=config["evaluation"]["pca_faces"],
             device=config["device"],
-            code=code_fingerprint(
-                "trainlets.study.report.evaluation", "trainlets.study.report.data", *DEVICE_CODE
+            code=job_code(
+                "evaluate_coding",
+                "trainlets.study.report.evaluation",
+                "trainlets.study.report.run_faces",
+                *DEVICE_CODE,
             ),
         script:
             "../scripts/evaluate_coding.py"

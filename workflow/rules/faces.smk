@@ -81,6 +81,8 @@ rule crop_faces:
     resources:
         mem_mb=lambda w, threads: PLANS[w.store].memory_mb(threads),
         runtime=lambda w, threads: PLANS[w.store].minutes(threads),
+    params:
+        code=job_code("crop_faces"),
     script:
         "../scripts/crop_faces.py"
 
@@ -106,6 +108,6 @@ rule split_faces:
         n_test=config["faces"]["n_test"],
         per_person=config["faces"]["test_per_person"],
         seed=config["faces"]["seed"],
-        code=code_fingerprint("trainlets.faces.splits"),
+        code=job_code("split_faces", "trainlets.faces.splits"),
     script:
         "../scripts/split_faces.py"

@@ -1,26 +1,23 @@
 # No rule writes into a folder named by `tables`, so a redraw from it can start nothing else.
 SOURCE = as_input(config["tables"]) if config["tables"] else TABLES
 
-for figure_name, figure in DECLARED_FIGURES.items():
-    # A group's name stands for its sentence in data.json; any other text is the sentence.
-    on_faces = figure["data"] in {"faces", "overall", *(run.group for run in RUNS.values())}
+for figure in ALL_FIGURES:
 
     rule:
         name:
-            figure_name
+            figure.name
         input:
-            **{key: f"{SOURCE}/{file}" for key, file in figure["tables"].items()},
-            **({"census": f"{SOURCE}/data.json"} if on_faces else {}),
+            **{key: f"{SOURCE}/{file}" for key, file in figure.inputs.items()},
         output:
             png=report(
-                f"{FIGURES}/{figure_name}.png",
+                f"{FIGURES}/{figure.name}.png",
                 caption="../report/figure.rst",
-                category=figure["category"],
-                labels={"figure": re.sub(r"^Figure (\d)\.", r"Figure 0\1.", figure["title"])},
+                category=str(figure.section),
+                labels={"figure": re.sub(r"^Figure (\d)\.", r"Figure 0\1.", figure.title)},
             ),
-            pdf=f"{FIGURES}/{figure_name}.pdf",
+            pdf=f"{FIGURES}/{figure.name}.pdf",
         log:
-            f"{LOGS}/figures/{figure_name}.log",
+            f"{LOGS}/figures/{figure.name}.log",
         localrule: True
         conda:
             ENV
@@ -29,7 +26,9 @@ for figure_name, figure in DECLARED_FIGURES.items():
             runtime=5,
         params:
             figure=figure,
+            # Snakemake notices a change in a dictionary, but not in a `Figure`.
+            recipe=figure.recipe,
             scale=SCALE,
-            code=code_fingerprint(f"trainlets.plots.{figure['plot'].partition(':')[0]}"),
+            code=job_code("draw", "trainlets.study.figure", figure.plot.func.__module__),
         script:
             "../scripts/draw.py"

@@ -1,5 +1,5 @@
 from trainlets.io.photos import list_photos
-from trainlets.study.report.plan import slides_memory_mb
+from trainlets.study.slides.memory import slides_memory_mb
 
 SLIDES = config["slides"]
 SLIDES_PHOTOS = [SLIDES["photos"]] if isinstance(SLIDES["photos"], str) else SLIDES["photos"]
@@ -30,7 +30,7 @@ rule slides_patches:
         own_photos=bool(SLIDES_PHOTOS),
         size=SLIDES["patch_size"],
         needed=SLIDES["patches"],
-        code=code_fingerprint("trainlets.study.slides.data"),
+        code=job_code("slides_patches", "trainlets.study.slides.data"),
     script:
         "../scripts/slides_patches.py"
 
@@ -55,7 +55,11 @@ rule slides_replacement:
         runtime=60,
     params:
         settings=SLIDES,
-        code=code_fingerprint("trainlets.study.slides.replacement", "trainlets.study.slides.table"),
+        code=job_code(
+            "slides_replacement",
+            "trainlets.study.slides.replacement",
+            "trainlets.study.slides.final_errors",
+        ),
     script:
         "../scripts/slides_replacement.py"
 
@@ -73,7 +77,7 @@ rule slides_sizes:
         runtime=30,
     params:
         runs=SLIDES["runs"],
-        code=code_fingerprint("trainlets.study.slides.sizes"),
+        code=job_code("slides_sizes", "trainlets.study.slides.size_reduction"),
     script:
         "../scripts/slides_sizes.py"
 
@@ -92,71 +96,6 @@ rule slides_claims:
         mem_mb=1000,
         runtime=5,
     params:
-        code=code_fingerprint("trainlets.study.slides.claims"),
+        code=job_code("slides_claims", "trainlets.study.slides.claims"),
     script:
         "../scripts/slides_claims.py"
-
-
-SLIDES_RUNS = f"{SLIDES['runs']} run{'s' * (SLIDES['runs'] > 1)} (the slides: 10)"
-ON_PATCHES = dict(
-    category="Slides",
-    data=(
-        f"{SLIDES['patches']:,} patches of "
-        + ("your own photos" if SLIDES_PHOTOS else "PyWavelets' three photos")
-        + f", s = {SLIDES['nonzeros']}, {SLIDES['iterations']} iterations, {SLIDES_RUNS}"
-    ),
-)
-SLIDES_SIZES = sorted(SLIDES["atoms"])
-LARGEST, MIDDLE = SLIDES_SIZES[-1], SLIDES_SIZES[len(SLIDES_SIZES) // 2]
-BANDS = "Lines are means over the runs, and bands span the lowest run to the highest."
-
-declare_figure(
-    "slides_table",
-    "slides:draw_table",
-    tables={"table": "slides_table.csv"},
-    title="Final RMSE with each replacement strategy",
-    caption="The slides used other photos: compare the orderings, not the digits.",
-    **ON_PATCHES,
-)
-declare_figure(
-    "slides_descent",
-    "slides:draw_descent",
-    tables={"history": "slides_replacement.csv"},
-    title="Error descent with each replacement strategy",
-    caption=f"The training error after each update. {BANDS}",
-    panels=[("ksvd", LARGEST), ("aksvd", MIDDLE)],
-    **ON_PATCHES,
-)
-declare_figure(
-    "slides_unused",
-    "slides:draw_unused",
-    tables={"history": "slides_replacement.csv"},
-    title="Is an unused atom never picked up again?",
-    caption=f"A dropped atom is zero and cannot return; a kept one can. {BANDS}",
-    update="aksvd",
-    atoms=MIDDLE,
-    **ON_PATCHES,
-)
-declare_figure(
-    "slides_shrinking",
-    "slides:draw_shrinking",
-    tables={"table": "slides_shrinking.csv"},
-    title="Size reduction as a start for plain AK-SVD",
-    caption=f"The data and the calibrated penalties were chosen to give the slides' 54. {BANDS}",
-    category="Slides",
-    data=f"1,500 signals of length 20, each 3 of 50 planted atoms, at 20 dB, {SLIDES_RUNS}",
-)
-for entries, seen in {"full": "full data", "missing": "half of the entries missing"}.items():
-    declare_figure(
-        f"slides_subspace_{entries}",
-        "slides:draw_subspace",
-        tables={"table": "slides_subspace.csv"},
-        title=f"Finding a subspace, with {seen}",
-        caption=f"""Solid errors count every entry. The noise level was chosen to give the slides'
-            SVD error, and the calibrated penalties suit only these data. {BANDS}""",
-        category="Slides",
-        data=f"2,000 signals of length 50 in 4 dimensions, noise 0.28, {SLIDES_RUNS}",
-        missing=entries == "missing",
-    )
-
-SLIDES_TARGETS = [*figure_files("slides_"), SLIDES_CLAIMS]

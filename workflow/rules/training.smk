@@ -1,6 +1,5 @@
-from trainlets.study.report.fingerprints import part_fingerprints
-from trainlets.study.report.plan import Run
 from trainlets.study.config.preflight import check_device, check_faces
+from trainlets.study.report.fingerprints import part_fingerprints
 
 
 onstart:
@@ -11,14 +10,14 @@ onstart:
             check_faces(SPLIT, config)
         # A cluster's devices, and the PyTorch of a conda environment, cannot be seen from here.
         if coding and not workflow.non_local_exec and not (GPUS and USES_CONDA):
-            trained = [Run(**job.params.run) for job in coding if "run" in job.params.keys()]
+            trained = [job.params.run for job in coding if "run" in job.params.keys()]
             check_device(config["device"], trained)
     except ValueError as error:
         raise WorkflowError(str(error)) from None
 
 
 for run in RUNS.values():
-    pacers = [RUNS[f"{run.group}/{run.time_of}"]] if run.time_of else []
+    pacers = [RUNS[RunName(run.group, run.time_of)]] if run.time_of else []
     # A timed run takes every core, even a serial one, so that no job runs beside it.
     reserved = workflow.cores if run.timed else 1
 
@@ -27,7 +26,7 @@ for run in RUNS.values():
             re.sub(r"\W", "_", f"train_{run.name}")
         input:
             split=SPLIT,
-            cfd=CFD_STORE if run.experiment == "experiment3" else [],
+            cfd=CFD_STORE if run.experiment == Experiment.THREE else [],
             pacer=histories(pacers),
         output:
             history=histories([run])[0],
@@ -42,13 +41,15 @@ for run in RUNS.values():
             runtime=min(each.minutes(reserved) for each in [run, *pacers]),
             gpu=GPUS,
         params:
-            run=vars(run),
+            run=run,
+            # Snakemake notices a change in a dictionary, but not in a `Run`.
+            row=vars(run),
             device=config["device"],
             code=[
-                code_fingerprint("trainlets.study.report.training", *DEVICE_CODE),
+                *job_code("train", "trainlets.study.report.training", *DEVICE_CODE),
                 *part_fingerprints(run),
             ],
-            data_code=code_fingerprint("trainlets.study.report.data"),
+            data_code=code_fingerprint("trainlets.study.report.run_faces"),
             # Not an output: Snakemake deletes those when a job fails.
             checkpoints=f"{RESULTS}/checkpoints/{run.name}",
         message:

@@ -3,13 +3,12 @@ import numpy as np
 from trainlets.faces.splits import load_split
 from trainlets.study.jobs.logs import log_to
 from trainlets.study.report import evaluation
-from trainlets.study.report.data import training_faces, unseen_faces
-from trainlets.study.report.plan import Run
+from trainlets.study.report.run_faces import training_faces, unseen_faces
 from trainlets.study.tables import write_table
 
 log_to(snakemake.log[0])
 params, split = snakemake.params, load_split(snakemake.input.split)
-runs = [Run(**run) for run in params.runs]
+runs = params.runs
 trained = list(evaluation.load_trained(runs, snakemake.input.models))
 own = [one for one in trained if one.run.group == runs[0].group]
 train = training_faces(split, runs[0])[: params.pca_faces]

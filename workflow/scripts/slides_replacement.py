@@ -1,8 +1,8 @@
 import numpy as np
 
 from trainlets.study.jobs.logs import log_to
+from trainlets.study.slides.final_errors import summarise
 from trainlets.study.slides.replacement import run_replacement
-from trainlets.study.slides.table import summarise
 from trainlets.study.tables import write_table
 
 log_to(snakemake.log[0])

@@ -1,5 +1,5 @@
 from trainlets.study.jobs.logs import log_to
-from trainlets.study.slides.sizes import run_shrinking, run_subspace
+from trainlets.study.slides.size_reduction import run_shrinking, run_subspace
 from trainlets.study.tables import write_table
 
 log_to(snakemake.log[0])

@@ -5,7 +5,6 @@ from trainlets.study.report.histories import (
     setting_effects,
     tested_steps,
 )
-from trainlets.study.report.plan import Run
 from trainlets.study.tables import read_tables, write_table
 
 log_to(snakemake.log[0])
@@ -15,5 +14,4 @@ write_table(results, snakemake.output.results)
 write_table(tested_steps(history), snakemake.output.tests)
 write_table(error_curves(history), snakemake.output.curves)
 if snakemake.output.get("effects"):
-    runs = [Run(**run) for run in snakemake.params.runs]
-    write_table(setting_effects(results, runs), snakemake.output.effects)
+    write_table(setting_effects(results, snakemake.params.runs), snakemake.output.effects)

@@ -2,13 +2,12 @@ from pathlib import Path
 
 from trainlets.faces.splits import load_split
 from trainlets.study.jobs.logs import log_to
-from trainlets.study.report.data import check_enough, training_faces, unseen_faces
-from trainlets.study.report.plan import Run
+from trainlets.study.report.run_faces import check_enough, training_faces, unseen_faces
 from trainlets.study.report.training import train_run
 from trainlets.study.tables import read_table, write_table
 
 log_to(snakemake.log[0])
-run, split = Run(**snakemake.params.run), load_split(snakemake.input.split)
+run, split = snakemake.params.run, load_split(snakemake.input.split)
 check_enough(split, snakemake.config)
 history = train_run(
     run,

@@ -1,7 +1,7 @@
 """Error against time, examples, non-zeros or a setting."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,23 +10,27 @@ from matplotlib.lines import Line2D
 
 from trainlets.plots.style import COLOURS, DASHES, GREY, new_figure, plain
 
+# What lies along the axis, and which error is drawn.
+Panel = tuple[Literal["seconds", "examples"], Literal["train", "test"]]
+# A run's group and label.
+RunKey = tuple[str, str]
+
 _RMSE = "RMSE (gray levels of 255)"
 _MARKERS = "osD^vPX"
 
 
 def draw_errors(
     curves: pd.DataFrame,
-    runs: Sequence[str],
-    panels: Sequence[tuple[str, str]],
-    ringed: dict[str, int] | None = None,
-    notes: dict[str, str] | None = None,
+    runs: Sequence[RunKey],
+    panels: Sequence[Panel],
+    ringed: Mapping[RunKey, int] | None = None,
+    notes: Mapping[RunKey, str] | None = None,
 ) -> Figure:
-    """Draw the curves of `runs` ("group/label"), a star at each sweep's end.
+    """Draw the curves of `runs`, a star at each sweep's end.
 
-    Each of `panels` is ("seconds" or "examples", "train" or "test"). `ringed` gives, for any
-    run, a sweep to mark, and `notes` a few words for the legend.
+    `ringed` gives, for any run, a sweep to mark, and `notes` a few words for the legend.
     """
-    by_run = dict(list(curves.groupby(curves["group"] + "/" + curves["label"])))
+    by_run = dict(list(curves.groupby(["group", "label"])))
     shown = [by_run[name] for name in runs]
     longest = max(curve["seconds"].max() for curve in shown)
     unit, seconds = ("h", 3600) if longest > 7200 else ("min", 60) if longest > 300 else ("s", 1)
@@ -61,17 +65,20 @@ def draw_errors(
     return figure
 
 
-def draw_compression(compression: pd.DataFrame, coder: str, groups: Sequence[str]) -> Figure:
-    """Draw the error of coding unseen faces with `coder` against the share of non-zeros."""
+def draw_compression(compression: pd.DataFrame, coder: str, groups: Mapping[str, str]) -> Figure:
+    """Draw the error of coding unseen faces with `coder` against the share of non-zeros.
+
+    `groups` gives the title of each group of runs to draw.
+    """
     figure, grid = new_figure(size=(8.5, 4.6))
     axes = grid[0, 0]
-    learned = compression[(compression["coder"] == coder) & compression["group"].isin(groups)]
+    learned = compression[(compression["coder"] == coder) & compression["group"].isin(list(groups))]
     for index, ((group, label), curve) in enumerate(
         learned.groupby(["group", "label"], sort=False)
     ):
         name = f"Trained with {_name(label)}"
         if len(groups) > 1:
-            name = f"Experiment {str(group)[-1]}: {_name(label)}"
+            name = f"{groups[str(group)]}: {_name(label)}"
         look: dict[str, Any] = _look(index) | {
             "marker": _MARKERS[index % len(_MARKERS)],
             "markersize": 4,
@@ -86,7 +93,7 @@ def draw_compression(compression: pd.DataFrame, coder: str, groups: Sequence[str
     return figure
 
 
-def draw_effects(effects: pd.DataFrame, settings: dict[str, str]) -> Figure:
+def draw_effects(effects: pd.DataFrame, settings: Mapping[str, str]) -> Figure:
     """Draw the final test error against each of `settings`, given with its axis label."""
     figure, grid = new_figure(1, len(settings), size=(3 + 2.4 * len(settings), 4.2), sharey=True)
     for axes, (setting, label) in zip(grid.flat, settings.items(), strict=True):
@@ -112,7 +119,7 @@ def _name(label: object) -> str:
 
 
 def _legend(
-    curves: dict[str, pd.DataFrame], ringed: dict[str, int], notes: dict[str, str]
+    curves: Mapping[RunKey, pd.DataFrame], ringed: Mapping[RunKey, int], notes: Mapping[RunKey, str]
 ) -> list[Line2D]:
     entries = []
     for index, (run, curve) in enumerate(curves.items()):

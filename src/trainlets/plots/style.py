@@ -1,13 +1,14 @@
 """The one look that all figures share."""
 
-import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from trainlets.runtime.types import PathLike
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -33,12 +34,17 @@ _STYLE: dict[Any, Any] = {
 
 
 def new_figure(
-    rows: int = 1, columns: int = 1, size: tuple[float, float] = (9.0, 4.2), **options: Any
+    rows: int = 1,
+    columns: int = 1,
+    size: tuple[float, float] = (9.0, 4.2),
+    *,
+    sharex: bool = False,
+    sharey: bool | Literal["row"] = False,
 ) -> tuple[Figure, np.ndarray]:
     """Start a figure of `size` inches. Its axes come as an array of shape (rows, columns)."""
     mpl.rcParams.update(_STYLE)
     figure = Figure(figsize=size, layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+    return figure, figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)
 
 
 def plain(text: object) -> str:
@@ -46,9 +52,7 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def save_figure(
-    figure: Figure, paths: Iterable[str | os.PathLike[str]], title: str, stamp: str
-) -> None:
+def save_figure(figure: Figure, paths: Iterable[PathLike], title: str, stamp: str) -> None:
     """Add the title, and the stamp that states scale and data, and write each file."""
     figure.suptitle(plain(title), fontsize=11, fontweight="bold")
     figure.supxlabel(plain(stamp), fontsize=7.5, color=GREY, wrap=True)

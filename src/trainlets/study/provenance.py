@@ -16,7 +16,7 @@ _PACKAGES = "trainlets numpy scipy numba pywavelets scikit-learn mediapipe matpl
 
 
 def provenance(root: Path, config: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
-    """Describe a run of the workflow in the folder `root`; `data` is the census of its faces."""
+    """Describe a run of the workflow in the folder `root`; `data` describes its faces."""
     versions = {name: metadata.version(name) for name in _PACKAGES.split()}
     return {
         "version": 1,

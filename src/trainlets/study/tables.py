@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.types import PathLike
 
+# A data frame, arrays or parsed JSON, by the suffix of the file that each came from.
 Tables = Mapping[str, Any]
+Arrays = Mapping[str, np.ndarray]
 
 
-def write_table(table: pd.DataFrame | Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+def write_table(table: pd.DataFrame | Mapping[str, Any], path: PathLike) -> None:
     """Write a data frame as CSV, and a mapping as JSON or NPZ by the file's suffix."""
     with atomic_write(path) as file:
         if isinstance(table, pd.DataFrame):
@@ -25,7 +28,7 @@ def write_table(table: pd.DataFrame | Mapping[str, Any], path: str | os.PathLike
             np.savez_compressed(file, allow_pickle=False, **table)
 
 
-def read_table(path: str | os.PathLike[str]) -> Any:
+def read_table(path: PathLike) -> Any:
     """Read a CSV file as a data frame, and an NPZ or JSON file as a dictionary."""
     if Path(path).suffix == ".json":
         return json.loads(Path(path).read_bytes())
@@ -36,7 +39,7 @@ def read_table(path: str | os.PathLike[str]) -> Any:
     return pd.read_csv(path, keep_default_na=False, na_values=[""])
 
 
-def read_tables(paths: Mapping[str, Any]) -> dict[str, Any]:
+def read_tables(paths: Mapping[str, PathLike | Sequence[PathLike]]) -> dict[str, Any]:
     """Read named tables. A list of CSV files under one name is read as one table."""
     return {
         name: read_table(path)

@@ -9,7 +9,7 @@ from typing import Any
 import pywt
 
 from trainlets.study.report.fingerprints import part_fingerprints
-from trainlets.study.report.plan import EXPERIMENTS, FACE_PIXELS, Run, coefficient_counts
+from trainlets.study.report.plan import FACE_PIXELS, Group, Run, coefficient_counts
 
 # For each role: a built-in part, and the arguments that OSDL offers to a class.
 _ROLES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -89,7 +89,8 @@ def _check_part(role: str, path: str, run: Run) -> None:
 
 
 def _check_evaluation(evaluation: Mapping[str, Any], runs: list[Run]) -> None:
-    atoms = min(run.settings["n_components"] for run in runs if run.group in EXPERIMENTS[1:3])
+    coded = [run for run in runs if run.group in (Group.TWO, Group.THREE)]
+    atoms = min(run.settings["n_components"] for run in coded)
     counts = coefficient_counts(evaluation["percentages"])
     fewest = f"a dictionary of Experiment 2 or 3 has only {atoms} atoms"
     if counts[-1] > atoms:

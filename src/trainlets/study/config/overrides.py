@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import yaml
 from snakemake.cli import parse_config
@@ -75,7 +74,7 @@ def _check_file(path: Path) -> None:
         raise ValueError(f"{path} holds no settings: write lines such as `scale: medium`")
 
 
-def _check_keys(root: Any, source: str) -> None:
+def _check_keys(root: yaml.Node | None, source: str) -> None:
     """Of a key that is given twice, YAML keeps the last value alone."""
     nodes = [root]
     for node in nodes:

@@ -1,7 +1,8 @@
 """The report's claims on its data (§4.1) and on Experiment 1 (§4.2)."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from trainlets.study.report.comparisons import (
     DEVIATIONS,
@@ -13,6 +14,17 @@ from trainlets.study.report.comparisons import (
     margin_in_words,
     pair,
 )
+from trainlets.study.report.names import (
+    ATOMWISE,
+    CLEARS_ALL,
+    CLEARS_SUBSET,
+    GLOBAL,
+    HIGH_MINIMUM,
+    LOW_MINIMUM,
+    Label,
+    Table,
+)
+from trainlets.study.report.plan import Experiment, Group
 from trainlets.study.tables import Tables
 from trainlets.study.verdicts import (
     INCONCLUSIVE,
@@ -24,34 +36,50 @@ from trainlets.study.verdicts import (
     seed_spread,
 )
 
-_BOTH_K = {"at the lower k": "experiment1_low_k", "at the higher k": "experiment1_high_k"}
-_LARGER = {"": "experiment1_larger"}
+_BOTH_K = {"at the lower k": Group.LOW_K, "at the higher k": Group.HIGH_K}
+_LARGER = {"": Group.LARGER}
 _COLLECTION = 960_728
 # The report calls its own differences insignificant; the largest of them is 0.017.
 _INSIGNIFICANT = 0.02
 
 
+class _Measure(NamedTuple):
+    table: Table
+    column: str
+    words: str
+    floor: float
+
+
+_ERROR = _Measure(Table.RESULTS, "test_rmse", "test RMSE", STEADY)
+_TIME = _Measure(Table.RESULTS, "seconds", "seconds", NOISY)
+_LIKENESS = _Measure(
+    Table.SIMILARITY, "highest_50", "mean of the 50 highest inner products", STEADY
+)
+
+
 def _pairs(
-    tables: Tables, name: str, column: str, lower: str, higher: str, groups: dict[str, str]
+    tables: Tables,
+    measure: _Measure,
+    lower: Sequence[Label],
+    higher: Sequence[Label],
+    groups: Mapping[str, Group],
 ) -> dict[str, Pair]:
-    table = tables[f"experiment1_{name}"]
+    table = tables[measure.table.of(Experiment.ONE)]
     return {
-        words: pair(table[table["group"] == group], column, lower, higher)
+        words: pair(table[table["group"] == group], measure.column, lower, higher)
         for words, group in groups.items()
     }
 
 
 def _lower(
-    column: str, lower: str, higher: str, groups: dict[str, str] = _BOTH_K
+    measure: _Measure,
+    lower: Sequence[Label],
+    higher: Sequence[Label],
+    groups: Mapping[str, Group] = _BOTH_K,
 ) -> Callable[[Tables], Finding]:
-    """Claim that the runs named by the letters of `lower` are below those of `higher`."""
-    name, what, floor = {
-        "test_rmse": ("results", "test RMSE", STEADY),
-        "seconds": ("results", "seconds", NOISY),
-        "highest_50": ("similarity", "mean of the 50 highest inner products", STEADY),
-    }[column]
+    """Claim that the runs `lower` are below the runs `higher`, in each of `groups`."""
     return lambda tables: all_lower(
-        what, _pairs(tables, name, column, lower, higher, groups), floor
+        measure.words, _pairs(tables, measure, lower, higher, groups), measure.floor
     )
 
 
@@ -62,8 +90,8 @@ def _collection_size(tables: Tables) -> Finding:
 
 
 def _most_at_minimum(tables: Tables) -> Finding:
-    table = tables["experiment1_nonzeros"]
-    table = table[table["group"].isin(_BOTH_K.values()) & table["label"].isin(list("DEFG"))]
+    table = tables[Table.NONZEROS.of(Experiment.ONE)]
+    table = table[table["group"].isin(_BOTH_K.values()) & table["label"].isin(GLOBAL)]
     table = table.assign(at_least=table["atoms"] * (table["value"] == table["least"]))
     totals = table.groupby(["group", "label", "seed"])[["at_least", "atoms"]].sum()
     runs = (totals["at_least"] / totals["atoms"]).groupby(["group", "label"])
@@ -74,7 +102,7 @@ def _most_at_minimum(tables: Tables) -> Finding:
 
 
 def _subset_matters_little(tables: Tables) -> Finding:
-    pairs = _pairs(tables, "similarity", "highest_50", "BDF", "CEG", _BOTH_K)
+    pairs = _pairs(tables, _LIKENESS, CLEARS_ALL, CLEARS_SUBSET, _BOTH_K)
     gaps = {words: abs(each.higher - each.lower) for words, each in pairs.items()}
     verdict = all_of(
         judge(_INSIGNIFICANT - gap, DEVIATIONS * pairs[words].spread) for words, gap in gaps.items()
@@ -100,7 +128,7 @@ CLAIMS = [
         "The new implementation learns a substantially better dictionary than the original.",
         "B below A",
         f"B's final test RMSE is below A's {_AT_BOTH_K}",
-        _lower("test_rmse", "B", "A"),
+        _lower(_ERROR, [Label.B], [Label.A]),
     ),
     Claim(
         "atomwise-beats-global",
@@ -108,7 +136,7 @@ CLAIMS = [
         "Global hard thresholding falls behind atom-wise thresholding.",
         "B and C below D to G",
         f"The mean final test RMSE of B and C is below that of D to G {_AT_BOTH_K}",
-        _lower("test_rmse", "BC", "DEFG"),
+        _lower(_ERROR, ATOMWISE, GLOBAL),
     ),
     Claim(
         "higher-minimum-is-better",
@@ -116,7 +144,7 @@ CLAIMS = [
         "Global thresholding does better with a higher minimum per atom.",
         "F and G below D and E",
         f"The mean final test RMSE of F and G is below that of D and E {_AT_BOTH_K}",
-        _lower("test_rmse", "FG", "DE"),
+        _lower(_ERROR, HIGH_MINIMUM, LOW_MINIMUM),
     ),
     Claim(
         "global-is-slower",
@@ -124,7 +152,7 @@ CLAIMS = [
         "Choosing non-zeros across the dictionary takes longer than choosing them per atom.",
         "no figure given",
         f"B and C train in less time than D to G {margin_in_words(NOISY)}, at both k.",
-        _lower("seconds", "BC", "DEFG"),
+        _lower(_TIME, ATOMWISE, GLOBAL),
     ),
     Claim(
         "full-clearing-beats-subset",
@@ -132,7 +160,7 @@ CLAIMS = [
         "Clearing that inspects every atom does better than clearing a random subset.",
         "B, D and F below C, E and G",
         f"The mean final test RMSE of B, D and F is below that of C, E and G {_AT_BOTH_K}",
-        _lower("test_rmse", "BDF", "CEG"),
+        _lower(_ERROR, CLEARS_ALL, CLEARS_SUBSET),
     ),
     Claim(
         "most-atoms-at-minimum",
@@ -148,7 +176,7 @@ CLAIMS = [
         "The original implementation leaves atoms more alike than the new one does.",
         "0.904 against 0.944 at k = 98; 0.868 against 0.927 at k = 327",
         f"The mean of the 50 highest inner products is lower over B to G than for A {_AT_BOTH_K}",
-        _lower("highest_50", "BCDEFG", "A"),
+        _lower(_LIKENESS, ATOMWISE + GLOBAL, [Label.A]),
     ),
     Claim(
         "subset-atoms-more-alike",
@@ -157,7 +185,7 @@ CLAIMS = [
         "0.901 against 0.906 at k = 98; 0.864 against 0.872 at k = 327",
         "The mean of the 50 highest inner products is lower over B, D and F than over C, E and G "
         + _AT_BOTH_K,
-        _lower("highest_50", "BDF", "CEG"),
+        _lower(_LIKENESS, CLEARS_ALL, CLEARS_SUBSET),
     ),
     Claim(
         "subset-matters-little",
@@ -174,6 +202,6 @@ CLAIMS = [
         "With more faces and atoms, atom-wise thresholding still beats global thresholding.",
         "C below G",
         f"C's final test RMSE is below G's {margin_in_words(STEADY)}.",
-        _lower("test_rmse", "C", "G", _LARGER),
+        _lower(_ERROR, [Label.C], [Label.G], _LARGER),
     ),
 ]

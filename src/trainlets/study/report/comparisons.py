@@ -1,6 +1,6 @@
 """The one rule by which the report's claims compare two sets of runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,13 +36,19 @@ class Pair:
         return f"{self.lower:.4g} against {self.higher:.4g}"
 
 
-def pair(table: pd.DataFrame, column: str, lower: Sequence[str], higher: Sequence[str]) -> Pair:
-    """Compare `column` between two sets of labels, in a table with a row per label and seed.
+def pair(
+    table: pd.DataFrame,
+    column: str,
+    lower: Sequence[Hashable],
+    higher: Sequence[Hashable],
+    by: str | list[str] = "label",
+) -> Pair:
+    """Compare `column` between two sets of runs, which `by` names, in a row per run and seed.
 
     The spread is that of the runs compared; if none was repeated, that of the table's others.
     """
-    runs = {label: rows.to_numpy() for label, rows in table.groupby("label")[column]}
-    compared = [runs[label] for label in (*lower, *higher)]
+    runs = {name: rows.to_numpy() for name, rows in table.groupby(by)[column]}
+    compared = [runs[name] for name in (*lower, *higher)]
     spread = seed_spread(*compared)
     if np.isnan(spread):
         spread = seed_spread(*runs.values())

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from trainlets.faces.splits import Split
-from trainlets.study.report.data import training_faces, unseen_faces
-from trainlets.study.report.plan import Run
+from trainlets.study.report.names import ALL_FACES, BOTH_EXPERIMENTS
+from trainlets.study.report.plan import Group, Run
+from trainlets.study.report.run_faces import training_faces, unseen_faces
 
 _SOURCES = {
     "orl": "ORL (AT&T Laboratories Cambridge)",
@@ -44,20 +45,22 @@ def describe_data(
     """Add to the face store's `summary` a sentence on the data of each group of runs."""
     source = ", ".join(_SOURCES.get(name, name) for name in summary["sources"])
     people = f" of {summary['people']:,} people" if summary["people"] else ", nobody named"
-    stamps = {"faces": f"{source}: {summary['faces']:,} faces{people}"}
+    stamps = {ALL_FACES: f"{source}: {summary['faces']:,} faces{people}"}
     for run in runs:
         train, test = len(training_faces(split, run)), len(unseen_faces(split, run, cfd))
         notes = ["mirrored copies included"] * run.mirror
         notes += [f"{run.train - train:,} short of {run.train:,}"] * (train < run.train)
-        tested = "of CFD" if cfd and run.experiment == "experiment3" else _held_out(split, test)
+        tested = "of CFD" if cfd and run.group == Group.THREE else _held_out(split, test)
         sizes = "m = {n_components:,}, k = {atom_nonzeros}, p = {n_nonzero_coefs}"
         stamps.setdefault(
             run.group,
             f"{source} · {sizes.format_map(run.settings)}\n"
             f"{train:,} training faces{_aside(notes)}, {test:,} test faces {tested}",
         )
-    fewer = next(run.train for run in runs if run.group == "experiment2")
-    stamps["overall"] = f"{stamps['experiment3']}\nExperiment 2 trained on {fewer:,} of those faces"
+    fewer = next(run.train for run in runs if run.group == Group.TWO)
+    stamps[BOTH_EXPERIMENTS] = (
+        f"{stamps[Group.THREE]}\nExperiment 2 trained on {fewer:,} of those faces"
+    )
     return {"version": 1, **summary, "stamps": stamps}
 
 

@@ -3,19 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import get_args
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.images.mosaics import stretch
 from trainlets.io.models import load
 from trainlets.pursuit.encode import sparse_encode_path
 from trainlets.runtime.sampling import evenly_spaced
+from trainlets.runtime.types import DeviceName
 from trainlets.study.report import metrics
 from trainlets.study.report.baselines import pca_errors, wavelet_errors
+from trainlets.study.report.names import Coder, next_atoms
 from trainlets.study.report.plan import FACE_PIXELS, Run
+from trainlets.study.tables import Arrays
 
 _FACES_SHOWN = 9
 
@@ -29,7 +33,7 @@ class Trained:
     dictionary: SparseDictionary
 
     @property
-    def key(self) -> dict[str, Any]:
+    def key(self) -> dict[str, object]:
         return {"group": self.run.group, "label": self.run.label, "seed": self.seed}
 
     @property
@@ -37,10 +41,24 @@ class Trained:
         """Whether pictures and histograms use it: they show a run's first seed."""
         return self.seed == self.run.seed
 
-    def encode(self, signals: np.ndarray, counts: Sequence[int], **options: Any) -> list[Any]:
-        limits = {"max_iter": "sp_max_iter", "cg_iter": "sp_cg_iter"}
-        options |= {option: self.run.settings[setting] for option, setting in limits.items()}
-        return sparse_encode_path(signals, self.dictionary, counts, **options)
+    def encode(
+        self,
+        signals: np.ndarray,
+        counts: Sequence[int],
+        method: Coder,
+        n_jobs: int | None,
+        device: DeviceName,
+    ) -> list[csr_array]:
+        return sparse_encode_path(
+            signals,
+            self.dictionary,
+            counts,
+            method=method,
+            max_iter=self.run.settings["sp_max_iter"],
+            cg_iter=self.run.settings["sp_cg_iter"],
+            n_jobs=n_jobs,
+            device=device,
+        )
 
 
 def load_trained(runs: Sequence[Run], folders: Sequence[str]) -> Iterator[Trained]:
@@ -66,14 +84,19 @@ def atom_structure(trained: Sequence[Trained]) -> dict[str, pd.DataFrame]:
 
 
 def compression(
-    trained: Sequence[Trained], faces: np.ndarray, counts: Sequence[int], **options: Any
+    trained: Sequence[Trained],
+    faces: np.ndarray,
+    counts: Sequence[int],
+    *,
+    n_jobs: int | None = None,
+    device: DeviceName = "cpu",
 ) -> pd.DataFrame:
     """Code faces (n, h, w) at each count with each dictionary, by SP and by OMP."""
     signals, _ = metrics.centre(faces)
     rows = []
     for one in trained:
-        for coder in ("sp", "omp"):
-            path = one.encode(signals, counts, method=coder, **options)
+        for coder in get_args(Coder):
+            path = one.encode(signals, counts, coder, n_jobs, device)
             for count, codes in zip(counts, path, strict=True):
                 rebuilt = one.dictionary.synthesize(codes)
                 measures = {
@@ -102,15 +125,20 @@ def compression_curves(
 
 
 def atom_portraits(
-    trained: Sequence[Trained], faces: np.ndarray, shown: int, **options: Any
-) -> dict[str, Any]:
+    trained: Sequence[Trained],
+    faces: np.ndarray,
+    shown: int,
+    *,
+    n_jobs: int | None = None,
+    device: DeviceName = "cpu",
+) -> dict[str, pd.DataFrame | Arrays]:
     """Tabulate how often SP uses each atom on `faces`, and picture those of highest entropy."""
     signals, _ = metrics.centre(faces)
     summary, uses = [], []
     pictures: dict[str, np.ndarray] = {}
     for one in trained:
         count = one.run.settings["n_nonzero_coefs"]
-        (codes,) = one.encode(signals, [count], method="sp", **options)
+        (codes,) = one.encode(signals, [count], "sp", n_jobs, device)
         used = np.bincount(codes.indices, minlength=codes.shape[1])
         atoms = one.dictionary.to_dense(metrics.rank_by_entropy(one.dictionary)[: 2 * shown])
         measures = {
@@ -122,13 +150,18 @@ def atom_portraits(
         if one.is_shown:
             uses.append(pd.DataFrame(one.key | {"atom": np.arange(len(used)), "uses": used}))
             gray = stretch(atoms).reshape(-1, *faces.shape[1:])
-            pictures |= {one.run.label: gray[:shown], f"{one.run.label}, next": gray[shown:]}
-    return {"atoms": pd.DataFrame(summary), "uses": pd.concat(uses), "pictures": pictures}
+            pictures |= {one.run.label: gray[:shown], next_atoms(one.run.label): gray[shown:]}
+    return {"atoms": pd.DataFrame(summary), "uses": pd.concat(uses), "atom_pictures": pictures}
 
 
 def reconstructions(
-    trained: Sequence[Trained], faces: np.ndarray, counts: Sequence[int], **options: Any
-) -> dict[str, Any]:
+    trained: Sequence[Trained],
+    faces: np.ndarray,
+    counts: Sequence[int],
+    *,
+    n_jobs: int | None = None,
+    device: DeviceName = "cpu",
+) -> Arrays:
     """Rebuild nine faces by SP at five counts: an array (face, count, h, w) for each run."""
     originals = faces[evenly_spaced(len(faces), _FACES_SHOWN)]
     counts = sorted({counts[round(share * (len(counts) - 1))] for share in (0, 0.1, 0.3, 0.55, 1)})
@@ -137,7 +170,7 @@ def reconstructions(
     table["percent"] = 100 * table["nonzeros"] / FACE_PIXELS
     for one in trained:
         if one.is_shown:
-            path = one.encode(signals, counts, method="sp", **options)
+            path = one.encode(signals, counts, "sp", n_jobs, device)
             rows = np.stack([one.dictionary.synthesize(codes) + means for codes in path], axis=1)
             gray = np.clip(np.rint(rows), 0, 255).astype(np.uint8)
             table[one.run.label] = gray.reshape(len(originals), len(counts), *faces.shape[1:])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from trainlets.study.report.plan import Run
+from trainlets.study.report.plan import Group, Run
 
 _RUN = ["group", "label"]
 _FEWEST_BATCHES = 8
@@ -41,7 +41,7 @@ def error_curves(history: pd.DataFrame) -> pd.DataFrame:
 
 def setting_effects(results: pd.DataFrame, runs: Iterable[Run]) -> pd.DataFrame:
     """Return a row for each varied setting and each of its values, the base run's included."""
-    varied = {run.label: run for run in runs if run.group == "beyond_effects"}
+    varied = {run.label: run for run in runs if run.group == Group.EFFECTS}
     base = varied.pop("base")
     points = [(label.partition("-")[0], run) for label, run in varied.items()]
     points = [(setting, base) for setting in dict(points)] + points

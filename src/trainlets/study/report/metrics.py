@@ -1,6 +1,7 @@
 """Measures of a dictionary and of the faces that it rebuilds."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import ndimage
 
 from trainlets.dictionary.sparse import SparseDictionary
@@ -9,9 +10,9 @@ from trainlets.images.mosaics import entropy
 _BLOCK = 512
 
 
-def centre(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Turn faces (n, h, w) into float32 rows (n, h·w) less their means, and the means (n, 1)."""
-    rows = np.asarray(faces, dtype=np.float32).reshape(len(faces), -1)
+def centre(faces: np.ndarray, dtype: DTypeLike = np.float32) -> tuple[np.ndarray, np.ndarray]:
+    """Turn faces (n, h, w) into rows (n, h·w) less their means, and the means (n, 1)."""
+    rows = np.asarray(faces, dtype=dtype).reshape(len(faces), -1)
     means = rows.mean(axis=1, keepdims=True)
     return rows - means, means
 

@@ -1,26 +1,61 @@
 """From the config's rows to the list of training runs.
 
-The Snakefile imports this module, so it imports nothing slow.
+The Snakefile imports this module, so it imports nothing slow. An edit to it retrains every run,
+so what only figures and claims need goes in `names`.
 """
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from enum import StrEnum
+from typing import Any, NamedTuple
 
-EXPERIMENTS = ("experiment1", "experiment2", "experiment3", "beyond")
 FACE_PIXELS = 128 * 128
+
+
+class Experiment(StrEnum):
+    """A section of config, and the runs that it lists."""
+
+    ONE = "experiment1"
+    TWO = "experiment2"
+    THREE = "experiment3"
+    BEYOND = "beyond"
+
+
+class Group(StrEnum):
+    """Runs that share a figure."""
+
+    LOW_K = "experiment1_low_k"
+    HIGH_K = "experiment1_high_k"
+    LARGER = "experiment1_larger"
+    TWO = "experiment2"
+    THREE = "experiment3"
+    LEARNERS = "beyond_learners"
+    EFFECTS = "beyond_effects"
+
+    @property
+    def experiment(self) -> Experiment:
+        return Experiment(self.partition("_")[0])
+
+
+class RunName(NamedTuple):
+    """A run's group, and the key of its row in config. As text, it is the run's folder."""
+
+    group: Group
+    label: str
+
+    def __str__(self) -> str:
+        return f"{self.group}/{self.label}"
 
 
 @dataclass(frozen=True)
 class Run:
     """One row of an experiment: the same training, repeated over `seeds` seeds.
 
-    The runs of a `group` share a figure. `settings` holds the arguments of `OSDL`, and
-    config/README.md describes the other fields.
+    `settings` holds the arguments of `OSDL`, and config/README.md describes the other fields.
     """
 
-    group: str
+    group: Group
     label: str
     settings: dict[str, Any]
     train: int
@@ -33,17 +68,17 @@ class Run:
     time_of: str | None = None
 
     @property
-    def name(self) -> str:
-        return f"{self.group}/{self.label}"
+    def name(self) -> RunName:
+        return RunName(self.group, self.label)
 
     @property
-    def experiment(self) -> str:
-        return self.group.partition("_")[0]
+    def experiment(self) -> Experiment:
+        return self.group.experiment
 
     @property
     def timed(self) -> bool:
         """Whether a figure shows this run against time, so that it needs the machine alone."""
-        return self.group != "beyond_effects"
+        return self.group != Group.EFFECTS
 
     @property
     def bound_by_time(self) -> bool:
@@ -78,7 +113,7 @@ class Run:
         return 30 + math.ceil(seconds / 60 / (1 if self.serial else threads))
 
 
-def plan_runs(config: Mapping[str, Any]) -> dict[str, Run]:
+def plan_runs(config: Mapping[str, Any]) -> dict[RunName, Run]:
     """List every run by name. A row's keys win over its experiment's, and those over `defaults`."""
     runs = [
         _make_run(group, label, config["defaults"] | row) for group, label, row in _rows(config)
@@ -86,20 +121,13 @@ def plan_runs(config: Mapping[str, Any]) -> dict[str, Run]:
     by_name = {run.name: run for run in runs}
     for run in runs:
         if run.time_of:
-            pacer = by_name.get(f"{run.group}/{run.time_of}")
+            pacer = by_name.get(RunName(run.group, run.time_of))
             if pacer is None or pacer.time_of:
                 raise ValueError(
                     f"{run.name}: time_of must name a run of the same experiment that has no "
                     f"time_of itself, not {run.time_of!r}"
                 )
     return by_name
-
-
-def slides_memory_mb(slides: Mapping[str, Any], threads: int) -> int:
-    """Estimate generously: each thread learns a dictionary of its own."""
-    atoms, pixels = max(slides["atoms"]), slides["patch_size"] ** 2
-    each = 50 * 10**6 + 16 * (slides["patches"] + atoms) * (atoms + 4 * pixels)
-    return 1000 + (200 * slides["patches"] * pixels + threads * each) // 10**6
 
 
 def faces_needed(runs: Iterable[Run]) -> tuple[int, int]:
@@ -114,36 +142,36 @@ def coefficient_counts(percentages: Iterable[float]) -> list[int]:
     return sorted({max(1, round(share / 100 * FACE_PIXELS)) for share in percentages})
 
 
-def _rows(config: Mapping[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    first, second, third, beyond = (config[name] for name in EXPERIMENTS)
-    for part in ("low_k", "high_k"):
+def _rows(config: Mapping[str, Any]) -> Iterator[tuple[Group, str, dict[str, Any]]]:
+    first, second, third, beyond = (config[name] for name in Experiment)
+    for group, part in ((Group.LOW_K, "low_k"), (Group.HIGH_K, "high_k")):
         for label, row in first["runs"].items():
-            yield f"experiment1_{part}", label, first["settings"] | first[part] | row
+            yield group, label, first["settings"] | first[part] | row
     for label in first["larger_runs"]:
         if label not in first["runs"]:
             raise ValueError(f"config.experiment1.larger_runs: there is no run {label!r}")
         yield (
-            "experiment1_larger",
+            Group.LARGER,
             label,
             first["settings"] | first["larger"] | first["runs"][label],
         )
     for label, row in second["runs"].items():
-        yield "experiment2", label, second["settings"] | row
+        yield Group.TWO, label, second["settings"] | row
     for label, row in third["runs"].items():
-        yield "experiment3", label, second["settings"] | third["settings"] | row
+        yield Group.THREE, label, second["settings"] | third["settings"] | row
     for label, row in beyond["learners"].items():
         yield (
-            "beyond_learners",
+            Group.LEARNERS,
             label,
             first["settings"] | first["low_k"] | first["runs"]["B"] | row,
         )
-    yield "beyond_effects", "base", beyond["settings"]
+    yield Group.EFFECTS, "base", beyond["settings"]
     for key, values in beyond["vary"].items():
         for value in values:
-            yield "beyond_effects", f"{key}-{value}", beyond["settings"] | {key: value}
+            yield Group.EFFECTS, f"{key}-{value}", beyond["settings"] | {key: value}
 
 
-def _make_run(group: str, label: str, row: dict[str, Any]) -> Run:
+def _make_run(group: Group, label: str, row: dict[str, Any]) -> Run:
     own = {field.name: row.pop(field.name) for field in fields(Run) if field.name in row}
     if "min_atom_share" in row:
         # Rounded first, or 0.1 × 330 = 33.000…04 would become 34.

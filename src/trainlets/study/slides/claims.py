@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from trainlets.study.slides.table import final_errors, summarise
+from trainlets.study.slides.final_errors import final_errors, summarise
 from trainlets.study.tables import Tables
 from trainlets.study.verdicts import (
     INCONCLUSIVE,

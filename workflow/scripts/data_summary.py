@@ -2,18 +2,18 @@ import shutil
 
 from trainlets.faces.splits import load_split
 from trainlets.study.jobs.logs import log_to
-from trainlets.study.report.data import check_enough
 from trainlets.study.report.data_summary import describe_data, parameter_table
-from trainlets.study.report.plan import Run
+from trainlets.study.report.plan import Experiment
+from trainlets.study.report.run_faces import check_enough
 from trainlets.study.tables import read_table, write_table
 
 log_to(snakemake.log[0])
-runs = [Run(**run) for run in snakemake.params.runs]
+runs = snakemake.params.runs
 split, cfd = load_split(snakemake.input.split), snakemake.input.cfd
 check_enough(split, snakemake.config)
 summary = read_table(snakemake.input.summary)
 write_table(describe_data(runs, split, cfd, summary), snakemake.output.data)
-for experiment in ("experiment1", "experiment2"):
+for experiment in (Experiment.ONE, Experiment.TWO):
     own = [run for run in runs if run.experiment == experiment]
     write_table(parameter_table(own, split, cfd), snakemake.output[experiment])
 # With this copy, the folder of tables is all that a redraw needs.

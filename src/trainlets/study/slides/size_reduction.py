@@ -3,6 +3,7 @@
 The slides give neither data nor penalties. The calibrated ones were chosen to give their numbers.
 """
 
+from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
@@ -41,7 +42,8 @@ def _shrink(run: int, penalties: str) -> pd.DataFrame:
     clean, _ = planted_signals(random, 1500, 20, TRUE_ATOMS, 3)
     signals = add_noise(random, clean, 20).astype(np.float32)
     start = random.standard_normal((FIRST_SIZE, signals.shape[1]))
-    reducer = _reducer(penalties, 3, start, run, group_penalty=1.0, popularity=0.1).fit(signals)
+    calibrated = {"group_penalty": 1.0, "popularity": 0.1}
+    reducer = _reducer(penalties, 3, start, run, calibrated).fit(signals)
 
     def plain_errors(atoms: np.ndarray, iterations: int) -> np.ndarray:
         model = KSVD(
@@ -74,7 +76,7 @@ def _find_subspace(run: int, penalties: str, missing: float, nonzeros: int) -> p
     mask = random.random(signals.shape) >= missing
     start = random.standard_normal((FIRST_SIZE, signals.shape[1]))
     calibrated = {"group_penalty": 4.0, "popularity": 1.0, "min_score": 0.17 if missing else 0.28}
-    reducer = _reducer(penalties, nonzeros, start, run, **calibrated)
+    reducer = _reducer(penalties, nonzeros, start, run, calibrated)
 
     rows = []
     for model in reducer.staged_fit(signals, mask=mask):
@@ -90,9 +92,9 @@ def _find_subspace(run: int, penalties: str, missing: float, nonzeros: int) -> p
 
 
 def _reducer(
-    penalties: str, nonzeros: int, start: np.ndarray, run: int, **calibrated: Any
+    penalties: str, nonzeros: int, start: np.ndarray, run: int, calibrated: Mapping[str, float]
 ) -> SizeReducingKSVD:
-    calibrated.update(ridge=1e-3, merge=False)
+    chosen: dict[str, Any] = {**calibrated, "ridge": 1e-3, "merge": False}
     return SizeReducingKSVD(
         n_nonzero_coefs=nonzeros,
         max_iter=REDUCING_ITERATIONS,
@@ -100,5 +102,5 @@ def _reducer(
         dict_init=start,
         n_jobs=1,
         random_state=run,
-        **(calibrated if penalties == "calibrated" else {}),
+        **(chosen if penalties == "calibrated" else {}),
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from trainlets.faces.splits import Split
 from trainlets.faces.store.reading import Faces, load_faces
-from trainlets.study.report.plan import Run, faces_needed, plan_runs
+from trainlets.study.report.plan import Experiment, Run, faces_needed, plan_runs
 
 
 def check_enough(split: Split, config: Mapping[str, Any]) -> None:
@@ -25,6 +25,6 @@ def training_faces(split: Split, run: Run) -> Faces:
 
 def unseen_faces(split: Split, run: Run, cfd: str | None) -> Faces:
     """Return the run's test faces: for Experiment 3 those of the store `cfd`, if there is one."""
-    if not cfd or run.experiment != "experiment3":
+    if not cfd or run.experiment != Experiment.THREE:
         return split.test(run.test)
     return load_faces(cfd)

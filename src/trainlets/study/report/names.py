@@ -1,0 +1,73 @@
+"""The names by which the workflow, the figures and the claims refer to runs and tables."""
+
+from enum import StrEnum, auto
+from typing import Literal
+
+from trainlets.study.report.plan import Experiment, Group, RunName
+
+# The pursuits that code unseen faces with each final dictionary.
+Coder = Literal["sp", "omp"]
+
+
+class Table(StrEnum):
+    """The kinds of table that an experiment saves."""
+
+    # From the runs' histories.
+    RESULTS = auto()
+    TESTS = auto()
+    CURVES = auto()
+    EFFECTS = auto()
+    # From their dictionaries.
+    SIMILARITY = auto()
+    NONZEROS = auto()
+    ERRORS = auto()
+    COMPRESSION = auto()
+    ATOMS = auto()
+    USES = auto()
+    ATOM_PICTURES = auto()
+    RECONSTRUCTIONS = auto()
+
+    def of(self, experiment: Experiment) -> str:
+        """The name under which a claim finds this table of `experiment`."""
+        return f"{experiment}_{self}"
+
+    def file(self, experiment: Experiment) -> str:
+        is_pictures = self in (Table.ATOM_PICTURES, Table.RECONSTRUCTIONS)
+        return f"{self.of(experiment)}.{'npz' if is_pictures else 'csv'}"
+
+
+class Label(StrEnum):
+    """The rows of config that figures and claims count on. Users add others."""
+
+    # Experiment 1: the report's variants.
+    A = "A"
+    B = "B"
+    C = "C"
+    D = "D"
+    E = "E"
+    F = "F"
+    G = "G"
+    # Experiments 2 and 3.
+    SP = "SP"
+    OMP = "OMP"
+    OMP_PARALLEL = "OMP_parallel"
+    OMP_EQUAL_TIME = "OMP_equal_time"
+    SP_NO_GRAM = "SP_no_Gram"
+    OMP_NO_GRAM = "OMP_no_Gram"
+
+
+ATOMWISE = (Label.B, Label.C)
+LOW_MINIMUM, HIGH_MINIMUM = (Label.D, Label.E), (Label.F, Label.G)
+GLOBAL = LOW_MINIMUM + HIGH_MINIMUM
+CLEARS_ALL, CLEARS_SUBSET = (Label.B, Label.D, Label.F), (Label.C, Label.E, Label.G)
+VARIANTS = (Label.A, *ATOMWISE, *GLOBAL)
+# The published algorithm, from which the runs beyond the report depart.
+PUBLISHED_RUN = RunName(Group.LOW_K, Label.B)
+
+# data.json has a stamp for each group of runs, and these two.
+ALL_FACES, BOTH_EXPERIMENTS = "faces", "overall"
+
+
+def next_atoms(label: str) -> str:
+    """The name, in a table of atom pictures, of those that follow the run's first ones."""
+    return f"{label}, next"

@@ -1,5 +1,7 @@
 """The settings of the three scales, and the runs that they lead to."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -126,3 +128,11 @@ def test_a_users_own_part_is_fingerprinted_and_must_exist(tmp_path, monkeypatch)
     before = part_fingerprints(run)
     (tmp_path / "my_step.py").write_text("rate = 2")
     assert part_fingerprints(run) != before
+
+
+def test_listing_the_figures_loads_no_library_that_would_slow_a_dry_run():
+    code = (
+        "import sys, trainlets.study.report.figures, trainlets.study.slides.figures\n"
+        "assert not {'matplotlib', 'numba', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,15 +1,22 @@
 """Tables drawn as figures."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from trainlets.plots.style import new_figure, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def draw_cells(axes: Axes, frame: pd.DataFrame) -> None:
     """Fill `axes` with a table of text. The first column holds the rows' names."""
+    from matplotlib.transforms import Bbox
+
     lines = [[plain(cell) for cell in line] for line in [frame.columns, *frame.to_numpy()]]
     widths = [
         2 + max(len(part) for cell in column for part in cell.split("\n"))

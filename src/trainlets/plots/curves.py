@@ -1,14 +1,18 @@
 """Error against time, examples, non-zeros or a setting."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from trainlets.plots.style import COLOURS, DASHES, GREY, new_figure, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 # What lies along the axis, and which error is drawn.
 Panel = tuple[Literal["seconds", "examples"], Literal["train", "test"]]
@@ -121,6 +125,8 @@ def _name(label: object) -> str:
 def _legend(
     curves: Mapping[RunKey, pd.DataFrame], ringed: Mapping[RunKey, int], notes: Mapping[RunKey, str]
 ) -> list[Line2D]:
+    from matplotlib.lines import Line2D
+
     entries = []
     for index, (run, curve) in enumerate(curves.items()):
         first = curve.iloc[0]

@@ -1,14 +1,18 @@
 """Pictures of faces and atoms."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from trainlets.images.mosaics import tile
 from trainlets.plots.style import COLOURS, new_figure, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 Arrays = Mapping[str, np.ndarray]
 _GAP = 4
@@ -16,6 +20,8 @@ _GAP = 4
 
 def draw_samples(samples: Arrays) -> Figure:
     """Draw photos with the box that was cropped, beside the crops."""
+    from matplotlib.patches import Rectangle
+
     columns, side = 5, samples["originals"].shape[1] + _GAP
     figure, grid = new_figure(1, 2, size=(10.5, 5))
     _show(grid[0, 0], samples["originals"], "Photos, with the cropped region", columns)

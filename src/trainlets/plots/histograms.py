@@ -1,9 +1,15 @@
 """How non-zeros and uses are shared among the atoms."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import pandas as pd
-from matplotlib.figure import Figure
 
 from trainlets.plots.style import COLOURS, new_figure, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def draw_nonzeros(nonzeros: pd.DataFrame, group: str) -> Figure:

@@ -1,14 +1,17 @@
 """Figures of the atom-replacement slides."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 
 from trainlets.plots.cells import draw_cells
 from trainlets.plots.style import COLOURS, GREY, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 UPDATES = {"ksvd": "K-SVD", "aksvd": "AK-SVD", "sgk": "SGK", "nsgk": "NSGK"}
 COLUMNS = ["None", "Random", "Worst", "Post", "Keep"]
@@ -81,6 +84,8 @@ def draw_shrinking(table: pd.DataFrame) -> Figure:
 
 def draw_subspace(table: pd.DataFrame, missing: bool) -> Figure:
     """Size and error against the SVD, in a column for each choice of penalties."""
+    from matplotlib.ticker import NullFormatter, ScalarFormatter
+
     table = table[(table["missing"] > 0) == missing]
     figure, grid = new_figure(2, 2, size=(9, 6.2), sharex=True, sharey="row")
     for (size, error), (penalties, rows) in zip(grid.T, table.groupby("penalties"), strict=True):
@@ -122,6 +127,8 @@ def _by_replacement(
 
 def _curve(axes: Axes, rows: pd.DataFrame, column: str, **style: Any) -> None:
     """The mean over runs, in a band from the lowest run to the highest."""
+    from matplotlib.ticker import MaxNLocator
+
     runs = rows.groupby("iteration")[column].agg(["min", "mean", "max"])
     axes.plot(runs.index, runs["mean"], **style)
     axes.fill_between(runs.index, runs["min"], runs["max"], color=style["color"], alpha=0.15, lw=0)

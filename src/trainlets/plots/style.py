@@ -1,14 +1,16 @@
 """The one look that all figures share."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from __future__ import annotations
 
-import matplotlib as mpl
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
+
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 
 from trainlets.runtime.types import PathLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -18,7 +20,7 @@ GREY = "#666666"
 _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -42,6 +44,9 @@ def new_figure(
     sharey: bool | Literal["row"] = False,
 ) -> tuple[Figure, np.ndarray]:
     """Start a figure of `size` inches. Its axes come as an array of shape (rows, columns)."""
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+
     mpl.rcParams.update(_STYLE)
     figure = Figure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)

@@ -1,15 +1,18 @@
 """A figure of either study, as a value: what it is drawn from, by what, and what it says."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from typing import NamedTuple
-
-import matplotlib.figure
+from typing import TYPE_CHECKING, NamedTuple
 
 from trainlets.plots.style import save_figure
 from trainlets.study.tables import Tables
+
+if TYPE_CHECKING:
+    import matplotlib.figure
 
 
 class Section(StrEnum):

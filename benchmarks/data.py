@@ -9,6 +9,7 @@ import trainlets as tl
 from trainlets.faces.splits import make_split
 from trainlets.faces.store.reading import is_store
 from trainlets.runtime.threads import count_threads
+from trainlets.study.report.metrics import centre
 
 # Atoms, non-zeros in an atom, and non-zeros in a code.
 SIZES = {"Experiment 1": (1500, 98, 163), "Experiment 2": (7000, 491, 655)}
@@ -52,19 +53,13 @@ class Shifted:
         return windows[np.arange(len(indices)), *self.corners[indices].T]
 
 
-def centre(images, dtype=np.float32):
-    rows = images.reshape(len(images), -1).astype(dtype)
-    rows -= rows.mean(axis=1, keepdims=True)
-    return rows
-
-
 def centred(faces, count, dtype=np.float32):
-    return centre(Shifted(faces, count)[:], dtype)
+    return centre(Shifted(faces, count)[:], dtype)[0]
 
 
 def patches(faces, side, count, dtype=np.float32):
     """Centred patches. Past 20,000 they repeat, which no coder notices."""
-    drawn = centre(tl.RandomPatches(faces[:200], side, min(count, 20_000), 0)[:], dtype)
+    drawn = centre(tl.RandomPatches(faces[:200], side, min(count, 20_000), 0)[:], dtype)[0]
     return np.resize(drawn, (count, side * side))
 
 

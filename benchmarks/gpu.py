@@ -15,9 +15,11 @@ import trainlets as tl
 from benchmarks.data import SIZES, add_photos_option, centred, load_sides, rmse
 from benchmarks.measure import show
 from benchmarks.steps import BATCH_SIZE, train
-from trainlets.dictionary.resident import ResidentDense, unit_rows
+from trainlets.dictionary.norms import unit_rows
+from trainlets.dictionary.resident import ResidentDense
 from trainlets.kernels.device import get_device
-from trainlets.pursuit.methods import Goal, MatchingPursuit, pose
+from trainlets.pursuit.methods import Goal, MatchingPursuit
+from trainlets.pursuit.problem import make_problem
 
 BATCHES = (128, 2048)
 SWEEP_FACES, WARM_STEPS = 960_728, 10
@@ -64,15 +66,17 @@ def race(signals, dictionary, count, device):
     import orthogonal_matching_pursuit_gpu as peer
 
     dense = dictionary.to_dense()
-    atoms = ResidentDense.normalise(device, dense, np.float32)
-    unit, gram = device.upload(unit_rows(signals, np.float32, "signals")[0]), atoms.gram
+    atoms = ResidentDense.normalise(device, dense)
+    unit, gram = unit_rows(device, device.upload(signals), "signals")[0], atoms.gram
     goal = Goal([count], np.full(len(signals), -1.0), np.zeros(len(signals)))
 
     def peer_from_numpy():
         arrays = device.upload(dense).T, device.upload(signals)
         return device.download(peer.run_omp(*arrays, count, normalize=False, fit_intercept=False))
 
-    ours, _ = timed(lambda: MatchingPursuit(False)(atoms, pose(atoms, unit, True), goal), device)
+    ours, _ = timed(
+        lambda: MatchingPursuit(False)(atoms, make_problem(atoms, unit, True), goal), device
+    )
     theirs, _ = timed(lambda: peer.omp_v0(atoms.atoms.T, unit, gram, count), device)
     yield "pursuit alone", ours, theirs
     theirs, their_codes = timed(peer_from_numpy, device)

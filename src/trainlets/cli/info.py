@@ -6,6 +6,7 @@ Example:
 
 import argparse
 from collections.abc import Iterator
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -46,14 +47,14 @@ def run(args: argparse.Namespace) -> None:
 def _describe(model: Any, file_size: int) -> Iterator[tuple[str, object]]:
     from tqdm import tqdm
 
+    from trainlets.dictionary.conversion import as_dictionary
     from trainlets.dictionary.sparse import SparseDictionary
-    from trainlets.restoration.coder import find_atoms
 
-    atoms, shape = find_atoms(model)
+    atoms = as_dictionary(model)
     count, pixels = atoms.shape
     dense_size = count * pixels * atoms.dtype.itemsize
     yield "kind", type(model).__name__
-    yield "atoms", f"{count} of {shape[0]}×{shape[1]} pixels, {atoms.dtype}"
+    yield "atoms", f"{count} of {'×'.join(map(str, atoms.atom_shape))} pixels, {atoms.dtype}"
     if isinstance(atoms, SparseDictionary):
         yield "base", f"{atoms.basis.n_wavelets} cropped {atoms.basis.wavelet} wavelets"
         yield "wavelets per atom", f"{atoms.coefficients.nnz / count:.4g}"
@@ -78,14 +79,18 @@ def _describe(model: Any, file_size: int) -> Iterator[tuple[str, object]]:
 def _draw_atoms(model: Any, count: int) -> Any:
     import numpy as np
 
+    from trainlets.dictionary.conversion import as_dictionary
     from trainlets.images.mosaics import entropy, stretch, tile
     from trainlets.images.windows import BATCH_PIXELS
-    from trainlets.restoration.coder import find_atoms
+    from trainlets.restoration.window_coder import window_shape
     from trainlets.runtime.sampling import evenly_spaced
 
-    atoms, shape = find_atoms(model)
-    take = atoms.__getitem__ if isinstance(atoms, np.ndarray) else atoms.to_dense
-    total, pixels = atoms.shape
+    atoms = as_dictionary(model)
+    take, pixels = atoms.to_dense, atoms.shape[1]
+    # Flat atoms that make no square are signals, and are drawn as stripes.
+    is_signal = atoms.atom_shape == (pixels,) and isqrt(pixels) ** 2 != pixels
+    shape = (1, pixels) if is_signal else window_shape(atoms)
+    total = atoms.shape[0]
     # A few at a time: all of a large dictionary's atoms need not fit in memory.
     parts = np.array_split(np.arange(total), min(total, 1 + total * pixels // BATCH_PIXELS))
     order = np.argsort(-np.concatenate([entropy(take(part)) for part in parts]), kind="stable")

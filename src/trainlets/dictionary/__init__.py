@@ -1,1 +1,1 @@
-"""Cropped wavelets Φ, and dictionaries D = ΦA."""
+"""Dictionaries, sparse (D = ΦA over cropped wavelets Φ) and dense, on the host and on a device."""

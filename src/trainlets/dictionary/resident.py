@@ -1,26 +1,25 @@
 """Dictionaries as they live on a device, ready for pursuit: with atoms of unit norm."""
 
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy.sparse
+from numpy.typing import DTypeLike
 
+from trainlets.dictionary.norms import reciprocal, unit_rows
 from trainlets.dictionary.wavelets import WaveletBasis, operators
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Rows
 
 
-def reciprocal(xp: Any, values: Array) -> Array:
-    """1/values, and zero for zero."""
-    return (values > 0) / xp.where(values > 0, values, xp.ones_like(values))
-
-
 class ResidentBasis:
     """Φ on a device, at one precision."""
 
-    def __init__(self, basis: WaveletBasis, device: Device, dtype: Any) -> None:
+    def __init__(self, basis: WaveletBasis, device: Device, dtype: DTypeLike) -> None:
         self.wavelets, self.device, self.dtype = basis, device, np.dtype(dtype)
         self._analysis, self._synthesis, self.gram = map(
             device.operator, operators(basis, self.dtype)
@@ -39,17 +38,55 @@ class ResidentBasis:
         return Rows(*map(self.device.download, atoms)).to_scipy(self.wavelets.n_wavelets)
 
 
-class ResidentSparse:
-    """D = ΦA. `norms` are those that the atoms had as given."""
+class Resident(ABC):
+    """Unit atoms on a device. `norms` are those that they had as given."""
+
+    def __init__(self, device: Device, shape: tuple[int, int], norms: Array) -> None:
+        self.device, self.shape, self.norms = device, shape, norms
+        self.dtype = np.dtype(f"f{norms.itemsize}")
+        self._held_gram, self._lock = None, threading.Lock()
+
+    @property
+    def gram(self) -> Array:
+        """Built on first use, and only once however many threads ask."""
+        with self._lock:
+            if self._held_gram is None:
+                self._held_gram = self._build_gram()
+            return self._held_gram
+
+    @property
+    def holds_gram(self) -> bool:
+        return self._held_gram is not None
+
+    @property
+    @abstractmethod
+    def source(self) -> Any:
+        """The device's way to inner products when no Gram matrix is held."""
+
+    @property
+    @abstractmethod
+    def dense(self) -> "ResidentDense": ...
+
+    @abstractmethod
+    def correlate(self, signals: Array) -> Array: ...
+
+    @abstractmethod
+    def synthesize(self, codes: Array) -> Array:
+        """From dense codes to signals."""
+
+    @abstractmethod
+    def _build_gram(self) -> Array: ...
+
+
+class ResidentSparse(Resident):
+    """D = ΦA."""
 
     def __init__(self, basis: ResidentBasis, atoms: Rows, norms: Array | None = None) -> None:
-        self.basis, self.device, self.dtype = basis, basis.device, basis.dtype
-        self.shape = (len(atoms.indptr) - 1, basis.wavelets.n_features)
-        self.norms = self.device.norms(atoms, basis.gram) if norms is None else norms
-        self.atoms = self.device.scale(atoms, reciprocal(self.device.xp, self.norms))
+        device, shape = basis.device, (len(atoms.indptr) - 1, basis.wavelets.n_features)
+        super().__init__(device, shape, device.norms(atoms, basis.gram) if norms is None else norms)
+        self.basis, self.atoms = basis, device.scale(atoms, reciprocal(device.xp, self.norms))
 
-    @cached_property
-    def gram(self) -> Array:
+    def _build_gram(self) -> Array:
         return self.device.gram(self.atoms, self.basis.gram)
 
     @cached_property
@@ -61,7 +98,7 @@ class ResidentSparse:
         atoms = self.device.zeros(self.shape, self.dtype)
         for start, block in self.dense_blocks(np.arange(self.shape[0])):
             atoms[start : start + len(block)] = block
-        return ResidentDense(self.device, atoms, self.norms, self.dtype)
+        return ResidentDense(self.device, atoms, self.norms)
 
     def dense_blocks(self, chosen: np.ndarray) -> Iterator[tuple[int, Array]]:
         size = max(1, self.device.block_elements // self.basis.wavelets.n_wavelets)
@@ -83,24 +120,21 @@ class ResidentSparse:
         return self.basis.synthesize(self.device.combine(self.atoms, codes, n_wavelets))
 
 
-class ResidentDense:
-    """A dense dictionary of unit `atoms`, which had the given `norms`."""
-
-    def __init__(self, device: Device, atoms: Array, norms: Array, dtype: Any) -> None:
-        self.device, self.atoms, self.norms, self.dtype = device, atoms, norms, np.dtype(dtype)
-        self.shape = tuple(atoms.shape)
+class ResidentDense(Resident):
+    def __init__(self, device: Device, atoms: Array, norms: Array) -> None:
+        super().__init__(device, (atoms.shape[0], atoms.shape[1]), norms)
+        self.atoms = atoms
 
     @classmethod
-    def normalise(cls, device: Device, atoms: np.ndarray, dtype: Any) -> "ResidentDense":
-        unit, norms = unit_rows(atoms, dtype, "dictionary")
-        return cls(device, device.upload(unit), device.upload(norms.astype(dtype)), dtype)
+    def normalise(cls, device: Device, atoms: np.ndarray) -> "ResidentDense":
+        unit, norms = unit_rows(device, device.upload(atoms), "dictionary")
+        return cls(device, unit, device.upload(norms.astype(atoms.dtype)))
 
     @property
     def dense(self) -> "ResidentDense":
         return self
 
-    @cached_property
-    def gram(self) -> Array:
+    def _build_gram(self) -> Array:
         return self.device.dense_gram(self.atoms)
 
     @cached_property
@@ -114,26 +148,5 @@ class ResidentDense:
     def correlate(self, signals: Array) -> Array:
         return self.device.matmul(signals, self.atoms.T)
 
-
-Resident = ResidentSparse | ResidentDense
-
-
-def unit_rows(rows: np.ndarray, dtype: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Rows scaled to unit norm, and their norms in float64, whatever their units."""
-    rows = rows.astype(dtype, copy=False)
-    with np.errstate(over="ignore", invalid="ignore"):
-        energies = np.einsum("ij,ij->i", rows, rows)
-    norms = np.sqrt(energies, dtype=np.float64)
-    # Squares overflow or vanish long before the values do.
-    extreme = np.flatnonzero(~((energies > 1e-25) & (energies < np.inf)))
-    if len(extreme):
-        if not np.isfinite(rows[extreme]).all():
-            raise ValueError(f"{name} holds NaN or infinity; mark missing values with a mask")
-        peaks = np.abs(rows[extreme]).max(axis=1).astype(np.float64)
-        norms[extreme] = peaks * np.linalg.norm(
-            rows[extreme] * reciprocal(np, peaks)[:, None], axis=1
-        )
-        if norms.max() > np.finfo(dtype).max:
-            raise ValueError(f"{name} holds values too large to sum; mark fill values with a mask")
-    divisors = np.where(norms > 0, norms, 1).astype(dtype)
-    return np.divide(rows, divisors[:, None], order="C"), norms
+    def synthesize(self, codes: Array) -> Array:
+        return self.device.matmul(codes, self.atoms)

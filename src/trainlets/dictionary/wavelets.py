@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cache
 from math import prod
-from typing import Any
 
 import numpy as np
 import pywt
 import scipy.sparse
+from numpy.typing import ArrayLike
 
-from trainlets.kernels.cpu.device import CpuDevice
+from trainlets.kernels.device import get_device
 from trainlets.kernels.layouts import Rows, Separable
 from trainlets.runtime.validation import as_rows
 
@@ -91,24 +91,24 @@ class WaveletBasis:
     def n_wavelets(self) -> int:
         return prod(self.grid)
 
-    def analyze(self, signals: np.ndarray) -> np.ndarray:
-        """Φᵀ: from (n, n_features) to (n, n_wavelets)."""
+    def analyze(self, signals: ArrayLike) -> np.ndarray:
+        """Φᵀ: from `signals` (n, n_features) to (n, n_wavelets)."""
         return self._apply(0, as_rows(signals, "signals", self.n_features))
 
-    def synthesize(self, coefficients: np.ndarray) -> np.ndarray:
-        """Φ: from (n, n_wavelets) to (n, n_features)."""
+    def synthesize(self, coefficients: ArrayLike) -> np.ndarray:
+        """Φ: from `coefficients` (n, n_wavelets) to (n, n_features)."""
         return self._apply(1, as_rows(coefficients, "coefficients", self.n_wavelets))
 
     def _apply(self, which: int, flat: np.ndarray) -> np.ndarray:
-        device = CpuDevice()
+        device = get_device("cpu")
         return device.transform(operators(self, flat.dtype)[which], device.upload(flat))
 
 
 @cache
-def operators(basis: WaveletBasis, dtype: Any) -> tuple[Separable, ...]:
+def operators(basis: WaveletBasis, dtype: np.dtype) -> tuple[Separable, ...]:
     """Φᵀ, Φ and ΦᵀΦ, in the form that devices take."""
 
-    def separable(left: Any, right: Any) -> Separable:
+    def separable(left: scipy.sparse.sparray, right: scipy.sparse.sparray) -> Separable:
         pair = (Rows.from_scipy(factor.tocsr(), dtype) for factor in (left, right))
         return Separable(next(pair), next(pair), left.shape[1], right.shape[1])
 

@@ -7,7 +7,6 @@ Matlab keeps atoms in columns and flattens an image column by column, so that in
 """
 
 import math
-import os
 import pickle
 import subprocess
 import sys
@@ -18,6 +17,8 @@ import numpy as np
 from scipy import sparse
 from scipy.io import savemat
 
+from trainlets.dictionary.base import Dictionary
+from trainlets.dictionary.conversion import Model, as_dictionary
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.pursuit.encode import sparse_encode
@@ -33,13 +34,13 @@ pickle.dump(scipy.io.loadmat(sys.stdin.buffer), sys.stdout.buffer)
 """
 
 
-def save_matlab(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write the atoms of a fitted `OSDL`, or a `SparseDictionary`, as a version 5 .mat file.
+def save_matlab(model: Dictionary | Model, path: PathLike) -> None:
+    """Write `model`, a fitted `OSDL` or a `SparseDictionary`, to `path` as a version 5 .mat file.
 
     It holds `A` (sparse, a column per atom), `Phi_rows` and `Phi_columns` (the 1-D cropped wavelets
     down and across the image), `image_size`, `wavelet` and `trainlets_version`.
     """
-    dictionary = getattr(model, "dictionary_", model)
+    dictionary = as_dictionary(model, "model")
     if not isinstance(dictionary, SparseDictionary):
         raise ValueError(
             "only a fitted OSDL or a SparseDictionary has a sparse A to export; "
@@ -60,7 +61,7 @@ def save_matlab(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load_matlab(
-    path: str | os.PathLike[str],
+    path: PathLike,
     *,
     variable: str = "A",
     base: str | None = None,
@@ -140,7 +141,7 @@ def _express(theirs: np.ndarray, ours: np.ndarray) -> sparse.csr_array:
     return sparse_encode(theirs.T, ours.T, len(ours), max_error=tolerance)
 
 
-def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
+def _read(path: PathLike) -> dict[str, Any]:
     """In a process of its own, because some damaged files crash SciPy's reader."""
     with Path(path).open("rb") as file:
         reader = subprocess.run(

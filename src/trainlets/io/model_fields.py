@@ -1,4 +1,4 @@
-"""Checking that an estimator read from a file is one that fitting could have left."""
+"""What a model file holds of each learner, and checks that fitting could have left just that."""
 
 from math import prod
 from typing import Any
@@ -11,8 +11,46 @@ from trainlets.learning.training import check_notes
 from trainlets.runtime.container import check_array
 from trainlets.runtime.validation import as_amounts, check_count, check_positive, working_dtype
 
+_SHARED = ("n_features_in_", "n_nonzero_coefs_")
+_DENSE = (*_SHARED, "components_", "atom_shape_", "error_", "n_iter_")
+# A change here changes the format, and needs a new version with a step in `read_fields`.
+FIELDS = {
+    "OSDL": (
+        *_SHARED, "dictionary_", "sample_shape_", "image_shape_", "atom_nonzeros_", "data_range_",
+        "use_gram_", "seed_", "history_", "atom_norms_", "notes_",
+    ),
+    "KSVD": (*_DENSE, "unused_", "revived_"),
+    "SizeReducingKSVD": (*_DENSE, "n_components_", "sizes_", "noise_", "group_penalty_", "ridge_"),
+}  # fmt: skip
+# Only a model that was fitted to a data frame has these.
+_NAMES = "feature_names_in_"
 # The only settings that are not one number or name.
 _SEQUENCES = ("dict_init", "image_shape")
+
+
+def fields_of(model: object, kind: str) -> dict[str, Any]:
+    if not all(hasattr(model, name) for name in FIELDS[kind]):
+        raise ValueError(f"this {kind} is not fitted, so there is nothing to save")
+    return {name: getattr(model, name) for name in (*FIELDS[kind], _NAMES) if hasattr(model, name)}
+
+
+def read_fields(fields: dict[str, Any], kind: str, version: int) -> dict[str, Any]:
+    """A file's fields as this version has them."""
+    unknown = fields.keys() - {*FIELDS[kind], _NAMES}
+    if version == 1:
+        # It held every attribute that ends in an underscore, and its dense atoms were flat.
+        unknown = {name for name in unknown if name.startswith("_") or not name.endswith("_")}
+        if "components_" in FIELDS[kind]:
+            fields = fields | {"atom_shape_": (fields["n_features_in_"],)}
+    if unknown:
+        raise ValueError("it has entries that no model is saved with")
+    if missing := [name for name in FIELDS[kind] if name not in fields]:
+        raise ValueError(f"it lacks {', '.join(missing)}")
+    return fields
+
+
+def check_atoms(atoms: np.ndarray, name: str) -> np.ndarray:
+    return check_array(atoms, name, atoms.shape, working_dtype(atoms.dtype, name))
 
 
 def check_loaded(model: Any) -> None:
@@ -50,5 +88,7 @@ def _check_dense(model: Any, n_features: int) -> None:
     atoms = model.components_
     shape = (check_count(len(atoms), "the number of atoms"), n_features)
     check_array(atoms, "components_", shape, working_dtype(atoms.dtype, "components_"))
+    if prod(check_count(size, "an atom's size") for size in model.atom_shape_) != n_features:
+        raise ValueError("atom_shape_ is not the shape of its atoms")
     if hasattr(model, "staged_fit"):
         as_amounts(model.ridge_, "ridge_", 1)

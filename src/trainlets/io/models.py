@@ -7,34 +7,44 @@ import numpy as np
 import scipy.sparse
 
 import trainlets
+from trainlets.dictionary.base import Dictionary
+from trainlets.dictionary.conversion import Model, as_dictionary
+from trainlets.dictionary.dense import DenseDictionary
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
-from trainlets.io.model_fields import check_loaded
+from trainlets.io.model_fields import FIELDS, check_atoms, check_loaded, fields_of, read_fields
 from trainlets.runtime.container import damaged, read_archive, write_archive
 from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import check_compressed
 
-VERSION = 1
-_ESTIMATORS = ("OSDL", "KSVD", "SizeReducingKSVD")
+VERSION = 2
 # Where a model was trained is no part of it: a loaded one runs on the CPU that it finds.
 _MACHINE_SETTINGS = ("checkpoint", "device", "n_jobs", "test_n_jobs")
 
 
-def save(model: Any, path: PathLike) -> None:
-    """Write a `SparseDictionary` or a fitted estimator to exactly `path`, whole or not at all.
+def save(model: Dictionary | Model, path: PathLike) -> None:
+    """Write a dictionary or a fitted learner to a file, whole or not at all.
 
-    A part of your own is saved as its import path, without its state.
+    Parameters
+    ----------
+    model : OSDL, KSVD, SizeReducingKSVD, SparseDictionary or DenseDictionary
+        A part of your own is saved as its import path, without its state.
+    path : path
+        Used exactly: no suffix is added.
     """
-    kind = next((c.__name__ for c in type(model).__mro__ if c.__name__ in _ESTIMATORS), None)
+    kind = next((c.__name__ for c in type(model).__mro__ if c.__name__ in FIELDS), None)
     arrays: dict[str, np.ndarray] = {}
     if isinstance(model, SparseDictionary):
         header = {"class": "SparseDictionary", "dictionary": _pack(model, "dictionary", arrays)}
+    elif isinstance(model, DenseDictionary):
+        header = {"class": "DenseDictionary", "atoms": _pack(model.atoms, "atoms", arrays)}
     elif kind:
-        fitted = {k: v for k, v in vars(model).items() if _is_fitted_name(k)}
-        if not fitted.keys() & {"dictionary_", "components_"}:
-            raise ValueError(f"this {kind} is not fitted, so there is nothing to save")
+        fitted = fields_of(model, kind)
         known = getattr(trainlets, kind)().get_params().keys() - set(_MACHINE_SETTINGS)
         settings = {name: getattr(model, name) for name in sorted(known)}
+        if (first := settings.get("dict_init")) is not None:
+            first = as_dictionary(first, "dict_init")
+            settings["dict_init"] = first.to_dense().reshape(-1, *first.atom_shape)
         header = {
             "class": kind,
             "settings": _pack(settings, "settings", arrays),
@@ -46,18 +56,31 @@ def save(model: Any, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """Read what `save` wrote. Nothing in the file is run or imported."""
+    """Read what `save` wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : path
+        Nothing in the file is run or imported.
+
+    Returns
+    -------
+    OSDL, KSVD, SizeReducingKSVD, SparseDictionary or DenseDictionary
+        Whichever was saved. A damaged file raises `ValueError`.
+    """
     header, arrays = read_archive(path, "model", VERSION)
     with damaged(path):
         if header["class"] == "SparseDictionary":
             return _unpack({"sparse": header["dictionary"]["sparse"]}, arrays)
-        if header["class"] not in _ESTIMATORS:
+        if header["class"] == "DenseDictionary":
+            return DenseDictionary(check_atoms(arrays[header["atoms"]["array"]], "atoms"))
+        if header["class"] not in FIELDS:
             raise ValueError(f"unknown class {header['class']!r}")
         settings, fitted = _unpack(header["settings"], arrays), _unpack(header["fitted"], arrays)
-        if settings.keys() & _MACHINE_SETTINGS or not all(map(_is_fitted_name, fitted.keys())):
+        if settings.keys() & _MACHINE_SETTINGS:
             raise ValueError("it has entries that no model is saved with")
         model = getattr(trainlets, header["class"])(**settings)
-        vars(model).update(fitted)
+        vars(model).update(read_fields(fitted, header["class"], header["version"]))
         check_loaded(model)
     # Importing a module runs it, so a file may not choose the code that `transform` calls.
     for name, setting in model.get_params(deep=False).items():
@@ -70,10 +93,6 @@ class UnloadedPart(str):
     """The import path of a custom part, as a file recorded it. It is shown, but never imported."""
 
     trusted = False
-
-
-def _is_fitted_name(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
 
 
 def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:

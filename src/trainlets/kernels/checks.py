@@ -20,7 +20,7 @@ def checked_array(
 
 
 def checked_move(device: Device, move: Move, shape: tuple[int, int], dtype: Any) -> Move:
-    """A move for atoms of `shape` (n_atoms, n_wavelets)."""
+    """A move for atoms of `shape` (n_atoms, n_wavelets), less its `values`."""
     n_atoms, n_signals = shape[0], len(move.rows)
     return Move(
         checked_array(device, move.decay, (n_atoms,), dtype, "the move's decay"),

@@ -35,6 +35,9 @@ class Device(Protocol):
         A signal takes `width` elements in a temporary array, and `count` steps of pursuit.
         """
 
+    def columns(self, array: Array, chosen: np.ndarray) -> Array:
+        """A contiguous copy of the chosen columns."""
+
     def matmul(self, a: Array, b: Array) -> Array: ...
 
     def dense_gram(self, atoms: Array) -> Array:

@@ -44,11 +44,6 @@ class Codes(NamedTuple):
     indices: Array
     values: Array
 
-    def to_scipy(self, n_atoms: int) -> scipy.sparse.csr_array:
-        n_signals, slots = self.indices.shape
-        indptr = np.arange(n_signals + 1, dtype=np.int32) * np.int32(slots)
-        return Rows(indptr, self.indices.reshape(-1), self.values.reshape(-1)).to_scipy(n_atoms)
-
 
 class Problem(NamedTuple):
     """What a pursuit knows of a block of signals, each scaled to unit norm.
@@ -102,6 +97,7 @@ class Move(NamedTuple):
     First U ← decay·U + weightsᵀ·rows, with `decay` (n_atoms,), `weights` (n_signals, n_atoms)
     and `rows` (n_signals, n_wavelets). Each atom marked in `moved` is then thresholded from A + U.
     If the move `absorbs`, U starts from zero at A's places, and ends as A + U.
+    Before all that, `values`, if given, take the place of those of A's entries.
     """
 
     decay: Array
@@ -109,3 +105,4 @@ class Move(NamedTuple):
     rows: Array
     moved: Array
     absorbs: bool = False
+    values: Array | None = None

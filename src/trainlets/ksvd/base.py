@@ -1,22 +1,29 @@
 """What the estimators with dense atoms share: checks, sizes, the start, and coding."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_array
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from trainlets.dictionary.base import Matrix
+from trainlets.dictionary.conversion import as_dictionary
+from trainlets.dictionary.dense import DenseDictionary
 from trainlets.ksvd.replacement import atoms_from_signals
 from trainlets.ksvd.sweep import TrainingSignals, unit_atoms
-from trainlets.pursuit.encode import sparse_encode
+from trainlets.pursuit.coder import Coder
 from trainlets.runtime.threads import serial_blas
+from trainlets.runtime.types import Data
 from trainlets.runtime.validation import (
     as_complete,
     as_csr,
     as_mask,
     check_count,
+    check_rows,
     current_count,
     has_mask,
     split_mask,
@@ -28,14 +35,20 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     """Base of `KSVD` and `SizeReducingKSVD`."""
 
     components_: np.ndarray
+    atom_shape_: tuple[int, ...]
 
-    def transform(self, X: Any, *, mask: Any = None) -> csr_array:
-        """Code signals over the learned atoms.
+    @property
+    def dictionary_(self) -> DenseDictionary:
+        """`components_`, shaped as the examples were."""
+        return DenseDictionary(np.reshape(self.components_, (-1, *self.atom_shape_)))
+
+    def transform(self, X: Data, *, mask: ArrayLike | None = None) -> csr_array:
+        """Code signals over the learned atoms. The model keeps its Gram matrix between calls.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
-        mask : boolean array-like of shape (n_samples, n_features) or (n_features,), optional
+        X : array-like of shape (n_samples, n_features), or shaped as for `fit`
+        mask : boolean array-like shaped like `X` or like one signal, optional
             True where an entry is observed. The other entries may hold anything, even NaN.
 
         Returns
@@ -43,18 +56,18 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         csr_array of shape (n_samples, n_components)
         """
         check_is_fitted(self, "components_")
-        X, mask = self._check_signals(X, mask, reset=False)
-        atoms = self.components_.astype(X.dtype, copy=False)
-        return sparse_encode(
-            X, atoms, current_count(self), mask=mask, n_jobs=self.n_jobs, **self._coding_options()
-        )
+        signals, masks = self._check_signals(X, mask, reset=False)
+        coder = Coder(self, current_count(self), n_jobs=self.n_jobs, **self._coding_options())
+        return coder.transform(signals, mask=masks)
 
-    def fit_transform(self, X: Any, y: Any = None, *, mask: Any = None) -> csr_array:
-        """Fit, then code the same signals under the same mask."""
+    def fit_transform(
+        self, X: Data, y: object = None, *, mask: ArrayLike | None = None
+    ) -> csr_array:
+        """Fit to `X`, then code it under the same `mask`. `y` is ignored."""
         return self.fit(X, mask=mask).transform(X, mask=mask)
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        """Rebuild signals (n_samples, n_features) from codes (n_samples, n_components)."""
+    def inverse_transform(self, X: Matrix) -> np.ndarray:
+        """Rebuild signals, shaped as for `fit`, from their codes `X` (n_samples, n_components)."""
         check_is_fitted(self, "components_")
         codes = as_csr(X, "codes") if issparse(X) else as_complete(X, "codes")
         codes = check_array(codes, accept_sparse="csr", input_name="codes")
@@ -63,15 +76,14 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 f"the codes have {codes.shape[1]} columns, "
                 f"but there are {len(self.components_)} atoms"
             )
-        dtype = working_dtype(codes.dtype, "codes")
-        return codes.astype(dtype, copy=False) @ self.components_.astype(dtype, copy=False)
+        return Coder(self).inverse_transform(codes)
 
     def _coding_options(self) -> dict[str, Any]:
         """The options of `sparse_encode` that `transform` uses."""
         raise NotImplementedError
 
     def _start(
-        self, X: Any, mask: Any, random: np.random.RandomState
+        self, X: Data, mask: ArrayLike | None, random: np.random.RandomState
     ) -> tuple[TrainingSignals, np.ndarray]:
         """Check the shared settings and the data, and return the signals and the first atoms."""
         check_count(self.max_iter, "max_iter")
@@ -84,25 +96,36 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             with serial_blas():
                 return signals, atoms_from_signals(signals, self.n_components or n_features, random)
 
-        atoms = check_array(
-            as_complete(self.dict_init, "dict_init"), dtype=np.float64, input_name="dict_init"
-        )
+        first = as_dictionary(self.dict_init, "dict_init")
+        atoms = check_array(first.to_dense(), dtype=np.float64, input_name="dict_init")
         expected = (self.n_components or len(atoms), n_features)
         if atoms.shape != expected:
             raise ValueError(
                 f"dict_init has shape {atoms.shape}, but (n_components, n_features) is {expected}"
             )
+        check_rows((1, *self.atom_shape_), "X", n_features, first.atom_shape)
         if not atoms.any():
             raise ValueError("dict_init is all zeros")
         return signals, unit_atoms(atoms).astype(signals.values.dtype, "C")
 
-    def _check_signals(self, X: Any, mask: Any, reset: bool) -> tuple[np.ndarray, Any]:
+    def _check_signals(
+        self, X: Any, mask: ArrayLike | None, reset: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         X, observed = split_mask(X) if has_mask(X) else (X, None)
+        X = np.asarray(X) if isinstance(X, list | tuple) else X
+        image = tuple(X.shape[1:]) if len(getattr(X, "shape", ())) > 2 else ()
+        if image:
+            X = np.asarray(X).reshape(X.shape[0], prod(image))
         X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        shape = (len(X), *(image or X.shape[1:]))
+        if reset:
+            self.atom_shape_ = shape[1:]
+        check_rows(shape, "X", X.shape[1], self.atom_shape_)
         X = X.astype(working_dtype(X.dtype, "X"), copy=False)
         valid = np.isfinite(X)
-        mask = None if mask is None else as_mask(mask, X.shape)
+        mask = None if mask is None else as_mask(mask, shape)
         if observed is not None:
+            observed = observed.reshape(X.shape)
             mask = observed if mask is None else observed & mask
         if mask is not None:
             valid |= ~mask
@@ -114,7 +137,8 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

@@ -1,16 +1,19 @@
 """K-SVD, AK-SVD, SGK and NSGK, with a choice of what becomes of unused atoms."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 from sklearn.utils import check_random_state
 
+from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.ksvd.base import DenseLearner
 from trainlets.ksvd.replacement import REPLACEMENTS, replace_unused
 from trainlets.ksvd.splitting import split_atoms, split_is_due
 from trainlets.ksvd.sweep import RULES, TrainingSignals, sweep
 from trainlets.runtime.threads import serial_blas
+from trainlets.runtime.types import Data, RandomSeed
 
 _CHOICES = {
     "update": (None, *RULES),
@@ -43,7 +46,7 @@ class KSVD(DenseLearner):
         "keep": itself. "drop": zero. "split", which learns best, is "post" and also gives up the
         least useful atoms to split the most strained ones; the error may rise for an iteration.
     max_iter : int
-    dict_init : array-like of shape (n_components, n_features), optional
+    dict_init : array of atoms, dictionary or fitted model, optional
         The first atoms, at any scale. By default, signals drawn at random.
     pursuit : {"omp", "ormp"}, optional
         Overrides the pursuit that `update` implies.
@@ -55,6 +58,8 @@ class KSVD(DenseLearner):
     ----------
     components_ : ndarray of shape (n_components, n_features)
         Unit-norm atoms. Dropped ones are zero.
+    dictionary_ : DenseDictionary
+        The same atoms, with `atom_shape_`: the shape of one example.
     error_ : ndarray of shape (max_iter,)
         RMSE per observed entry after each iteration's update.
     unused_ : ndarray of shape (max_iter,)
@@ -69,13 +74,13 @@ class KSVD(DenseLearner):
         n_components: int | None = None,
         n_nonzero_coefs: int | None = None,
         *,
-        update: str | None = None,
-        replacement: str = "split",
+        update: Literal["ksvd", "aksvd", "sgk", "nsgk"] | None = None,
+        replacement: Literal["split", "post", "worst", "random", "keep", "drop"] = "split",
         max_iter: int = 50,
-        dict_init: Any = None,
-        pursuit: str | None = None,
+        dict_init: DictionaryLike | None = None,
+        pursuit: Literal["omp", "ormp"] | None = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomSeed = None,
     ) -> None:
         self.n_components = n_components
         self.n_nonzero_coefs = n_nonzero_coefs
@@ -87,8 +92,11 @@ class KSVD(DenseLearner):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, mask: Any = None) -> Self:
-        """Learn from `X` (n_samples, n_features); `mask` is True where an entry is observed."""
+    def fit(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> Self:
+        """Learn from `X`: flat rows (n_samples, n_features), or images (n_samples, height, width).
+
+        The atoms take that shape. `mask` is True where an entry is observed. `y` is ignored.
+        """
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}")

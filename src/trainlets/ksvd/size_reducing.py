@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import norm
 from sklearn.utils import check_random_state
 
+from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.ksvd.base import DenseLearner
 from trainlets.ksvd.merging import merge_atoms
 from trainlets.ksvd.noise import estimate_noise
 from trainlets.ksvd.sweep import TrainingSignals, sweep
 from trainlets.runtime.threads import serial_blas
+from trainlets.runtime.types import Data, RandomSeed
 from trainlets.runtime.validation import as_amounts
 
 # Pure noise has singular values up to σ(√n_samples + √n_features). This much more allows for
@@ -56,7 +59,7 @@ class SizeReducingKSVD(DenseLearner):
     max_iter : int
     tol : float
         Stop early once the size is steady and the error changes by less than this share.
-    dict_init : array-like of shape (n_components, n_features), optional
+    dict_init : array of atoms, dictionary or fitted model, optional
         The first atoms, at any scale. By default, signals drawn at random.
     n_jobs : int, optional
         Threads. By default, every core given to the process.
@@ -66,6 +69,8 @@ class SizeReducingKSVD(DenseLearner):
     ----------
     components_ : ndarray of shape (n_components_, n_features)
         The unit-norm atoms that are left: at least one, and not orthogonal.
+    dictionary_ : DenseDictionary
+        The same atoms, with `atom_shape_`: the shape of one example.
     sizes_, error_ : ndarray of shape (n_iter_,)
         After each iteration, the number of atoms, and the RMSE per observed entry of new codes.
     noise_, group_penalty_, ridge_ : float
@@ -85,9 +90,9 @@ class SizeReducingKSVD(DenseLearner):
         min_score: float = 0.0,
         max_iter: int = 50,
         tol: float = 1e-4,
-        dict_init: Any = None,
+        dict_init: DictionaryLike | None = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomSeed = None,
     ) -> None:
         self.n_components = n_components
         self.n_nonzero_coefs = n_nonzero_coefs
@@ -102,14 +107,17 @@ class SizeReducingKSVD(DenseLearner):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, mask: Any = None) -> Self:
-        """Learn from `X` (n_samples, n_features); `mask` is True where an entry is observed."""
+    def fit(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> Self:
+        """Learn from `X`: flat rows (n_samples, n_features), or images (n_samples, height, width).
+
+        The atoms take that shape. `mask` is True where an entry is observed. `y` is ignored.
+        """
         for _ in self.staged_fit(X, mask=mask):
             pass
         return self
 
-    def staged_fit(self, X: Any, *, mask: Any = None) -> Iterator[Self]:
-        """Fit as `fit` does, and yield the estimator, ready for use, after each iteration."""
+    def staged_fit(self, X: Data, *, mask: ArrayLike | None = None) -> Iterator[Self]:
+        """Fit to `X` under `mask`, and yield the estimator, ready for use, after each iteration."""
         settings = {"popularity": self.popularity, "min_score": self.min_score, "tol": self.tol}
         settings |= {"group_penalty": self.group_penalty or 0, "ridge": self.ridge or 0}
         for name, value in settings.items():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from trainlets.dictionary.resident import unit_rows
+from trainlets.dictionary.norms import unit_rows
 from trainlets.kernels.cpu.ksvd.sweep import (
     ATOM_ONLY,
     ONE_ALTERNATION,
@@ -13,6 +13,7 @@ from trainlets.kernels.cpu.ksvd.sweep import (
     subtract_codes,
     sweep_atoms,
 )
+from trainlets.kernels.device import get_device
 from trainlets.pursuit.encode import sparse_encode
 from trainlets.runtime.threads import count_threads, parallel_for
 from trainlets.runtime.validation import check_no_fill_value
@@ -20,6 +21,7 @@ from trainlets.runtime.validation import check_no_fill_value
 RULES = {"ksvd": SINGULAR_PAIR, "aksvd": ONE_ALTERNATION, "sgk": ATOM_ONLY, "nsgk": ATOM_ONLY}
 # Fewer signals than this are not worth waking another thread for.
 _CHUNK = 8192
+_HOST = get_device("cpu", 1)
 
 
 class TrainingSignals:
@@ -120,7 +122,7 @@ def row_energies(rows: np.ndarray) -> np.ndarray:
 
 def unit_atoms(rows: np.ndarray) -> np.ndarray:
     """Scale rows of any magnitude to unit norm. Zero rows stay zero."""
-    return unit_rows(rows, rows.dtype, "atoms")[0]
+    return unit_rows(_HOST, np.ascontiguousarray(rows), "atoms")[0]
 
 
 def index_arrays(codes: csr_array | csc_array) -> tuple[np.ndarray, np.ndarray]:

@@ -1,16 +1,16 @@
 """The default step rule: a step of its own for each atom, on a dense copy that forgets slowly."""
 
 from functools import cache
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 import scipy.sparse
 
-from trainlets.dictionary.resident import reciprocal
+from trainlets.dictionary.norms import energies, reciprocal
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.new_atoms import random_atoms
-from trainlets.learning.training import Batch, Training, energies
+from trainlets.learning.training import Batch, Training
 from trainlets.runtime.sampling import evenly_spaced
 
 _SAMPLE = 256
@@ -66,13 +66,14 @@ class AdaptiveStep:
         noise = xp.sqrt(misfit.mean() / batch.residuals.shape[1] * inverse)
         signs = dictionary.atoms._replace(values=xp.sign(dictionary.atoms.values))
         pull = device.scale(signs, self.shrinkage * share * noise).values
-        pulled = dictionary.atoms._replace(values=dictionary.atoms.values - pull)
-        training.set_atoms(pulled, check=False)
+        pulled = dictionary.atoms.values - pull
 
         errors = training.basis.analyze(batch.residuals)
         errors *= device.upload(distinct_wavelets(training.basis.wavelets))
         decay = (1 - share) * reciprocal(xp, dictionary.norms)
-        return Move(decay, rate * weighted * inverse, errors, usage > 0, absorbs=True)
+        return Move(
+            decay, rate * weighted * inverse, errors, usage > 0, absorbs=True, values=pulled
+        )
 
     def _rate(self, training: Training, batch_size: int) -> float:
         """η. Many atoms that all move to fit a few examples overshoot together."""
@@ -90,7 +91,7 @@ class AdaptiveStep:
         return (mean + 0.02 * typical) ** 0.8 * typical**0.2
 
 
-def _trust(xp: Any, norms: Array, among: Array) -> Array:
+def _trust(xp: ModuleType, norms: Array, among: Array) -> Array:
     """The share of each example's energy that counts: all, unless it is an outlier.
 
     One hot pixel can outweigh a whole sweep, and would stay in the running means.

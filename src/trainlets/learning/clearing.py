@@ -5,9 +5,10 @@ from typing import Protocol
 import numpy as np
 import scipy.sparse
 
+from trainlets.dictionary.norms import energies
 from trainlets.learning.examples import Signals
 from trainlets.learning.new_atoms import random_atoms, wavelet_codes
-from trainlets.learning.training import Training, energies
+from trainlets.learning.training import Training
 from trainlets.pursuit.methods import MatchingPursuit
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from trainlets.kernels.layouts import Array
 from trainlets.runtime.sampling import evenly_spaced
+from trainlets.runtime.types import LazyArray
 from trainlets.runtime.validation import FILL_SIZE, check_no_fill_value, split_mask
 
 PIXEL_RANGE = 255.0
@@ -27,7 +29,9 @@ class Examples:
     Rows that come as a masked array hide their own values, besides those that `masks` hides.
     """
 
-    def __init__(self, data: Any, masks: np.ndarray | None, dtype: Any, scale: float = 1.0) -> None:
+    def __init__(
+        self, data: LazyArray, masks: np.ndarray | None, dtype: DTypeLike, scale: float = 1.0
+    ) -> None:
         self.data, self.masks, self.dtype, self.scale = data, masks, np.dtype(dtype), scale
 
     def __len__(self) -> int:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm.auto import tqdm
 
-from trainlets.kernels.checks import checked_move
+from trainlets.dictionary.norms import energies
+from trainlets.kernels.checks import checked_array, checked_move
 from trainlets.learning.clearing import Clearing
 from trainlets.learning.examples import Signals
 from trainlets.learning.schedule import Schedule
 from trainlets.learning.steps import StepRule
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding, Thresholding
-from trainlets.learning.training import Training, energies
+from trainlets.learning.training import Training
 from trainlets.runtime.clock import working_seconds
 from trainlets.runtime.threads import serial_blas
 
@@ -45,6 +46,12 @@ def take_step(training: Training, parts: Parts, signals: Signals) -> float:
     device = training.device
     batch = training.code(signals)
     move = parts.step_rule.move(training, batch)
+    if move.values is not None:
+        atoms, dtype = training.atoms, training.basis.dtype
+        values = checked_array(
+            device, move.values, (len(atoms.values),), dtype, "the move's values"
+        )
+        training.set_atoms(atoms._replace(values=values), check=False)
     move = checked_move(device, move, training.shape, training.basis.dtype)
     built_in = type(parts.thresholding) in (AtomwiseThresholding, GlobalThresholding)
     training.set_atoms(parts.thresholding(training, move), check=not built_in)

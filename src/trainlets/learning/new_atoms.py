@@ -3,10 +3,10 @@
 import numpy as np
 import scipy.sparse
 
-from trainlets.dictionary.resident import ResidentSparse, unit_rows
-from trainlets.kernels.layouts import Codes
+from trainlets.dictionary.resident import ResidentSparse
+from trainlets.kernels.layouts import Rows
 from trainlets.learning.training import Training
-from trainlets.pursuit.methods import Goal, MatchingPursuit, pose
+from trainlets.pursuit.coder import Coder
 
 
 def random_atoms(training: Training, count: int) -> scipy.sparse.csr_array:
@@ -14,7 +14,8 @@ def random_atoms(training: Training, count: int) -> scipy.sparse.csr_array:
     generator, basis = training.generator("random atoms"), training.basis
     length, size = basis.wavelets.n_wavelets, training.atom_nonzeros
     places = np.array([generator.choice(length, size, replace=False) for _ in range(count)])
-    atoms = Codes(places, generator.standard_normal(places.shape)).to_scipy(length)
+    values = generator.standard_normal(places.size)
+    atoms = Rows(np.arange(count + 1) * size, places.ravel(), values).to_scipy(length)
     return basis.download(ResidentSparse(basis, basis.upload(atoms)).atoms)
 
 
@@ -27,15 +28,5 @@ def wavelet_codes(training: Training, signals: np.ndarray) -> scipy.sparse.csr_a
         basis.upload(scipy.sparse.eye_array(length, format="csr")),
         device.upload(np.ones(length, basis.dtype)),
     )
-    count, size = (
-        min(training.atom_nonzeros, signals.shape[1]),
-        max(1, device.block_elements // length),
-    )
-    parts = []
-    for start in range(0, len(signals), size):
-        unit, norms = unit_rows(signals[start : start + size], basis.dtype, "signals")
-        goal = Goal([count], np.full(len(unit), -1.0), np.zeros(len(unit)))
-        problem = pose(wavelets, device.upload(unit), use_gram=False)
-        places, values = map(device.download, MatchingPursuit(False)(wavelets, problem, goal)[0])
-        parts.append(Codes(places, values * norms[:, None]).to_scipy(length))
-    return scipy.sparse.vstack(parts, format="csr")
+    coder = Coder(wavelets, training.atom_nonzeros, method="omp", use_gram=False)
+    return coder.transform(signals)

@@ -4,22 +4,26 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from math import inf, prod
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import scipy.sparse
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from trainlets.dictionary.base import Matrix
 from trainlets.dictionary.resident import ResidentBasis
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device, get_device
 from trainlets.learning.centred import encode_centred, pursuit_rmse
 from trainlets.learning.checkpoints.checkpoint import Checkpoint
+from trainlets.learning.clearing import Clearing
 from trainlets.learning.examples import PIXEL_RANGE, Examples
 from trainlets.learning.loop import HISTORY_COLUMNS, History, run
+from trainlets.learning.parts import Part
 from trainlets.learning.settings import (
     Settings,
     check_none_ignored,
@@ -28,7 +32,13 @@ from trainlets.learning.settings import (
     make_schedule,
     resolve,
 )
+from trainlets.learning.steps import StepRule
+from trainlets.learning.thresholding import Thresholding
 from trainlets.learning.training import Training
+from trainlets.pursuit.choice import Method
+from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.methods import Pursuit
+from trainlets.runtime.types import Data, DeviceName, PathLike, RandomSeed
 from trainlets.runtime.validation import (
     as_array,
     as_csr,
@@ -49,7 +59,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Minimises ‖Y − XAΦᵀ‖² with at most p non-zeros in each code x and k in each atom a, where Y
     holds the examples less their means. Choose it for whole images, or for more data than fits
     in memory. `pursuit`, `update`, `thresholding` and `clearing` each also take an object of your
-    own, or its import path as "module:Name".
+    own, or its import path as "module:Name" (in type-checked code, pass the class itself).
 
     Parameters
     ----------
@@ -112,31 +122,31 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         *,
         batch_size: int = 128,
         n_sweeps: float = 5,
-        pursuit: Any = "ormp",
-        update: Any = "adaptive",
-        thresholding: Any = "atomwise",
+        pursuit: Method | Part[Pursuit] = "ormp",
+        update: Literal["adaptive", "published"] | Part[StepRule] = "adaptive",
+        thresholding: Literal["atomwise", "global"] | Part[Thresholding] = "atomwise",
         min_atom_nonzeros: int | None = None,
-        clearing: Any = "auto",
+        clearing: Literal["auto", "worst", "post", "random", "keep"] | Part[Clearing] = "auto",
         clearings_per_sweep: int = 1,
         clearing_subset: int | None = None,
         min_uses: int = 1,
         max_similarity: float = 0.98,
         sp_max_iter: int = 100,
         sp_cg_iter: int = 30,
-        test_pursuit: Any = None,
+        test_pursuit: Method | Part[Pursuit] | None = None,
         tests_per_sweep: int = 1,
         wavelet: str = "sym4",
         image_shape: tuple[int, int] | None = None,
         data_range: float | None = None,
         use_gram: bool | None = None,
         max_time: float | None = None,
-        checkpoint: Any = None,
+        checkpoint: PathLike | None = None,
         checkpoint_interval: float = 30,
         n_jobs: int | None = None,
         test_n_jobs: int | None = None,
-        device: Any = "cpu",
+        device: DeviceName | Device = "cpu",
         verbose: bool | None = None,
-        random_state: Any = None,
+        random_state: RandomSeed = None,
     ) -> None:
         self.n_components = n_components
         self.atom_nonzeros = atom_nonzeros
@@ -169,11 +179,13 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, mask: Any = None, test: Any = None) -> Self:
+    def fit(
+        self, X: Data, y: object = None, *, mask: ArrayLike | None = None, test: Data | None = None
+    ) -> Self:
         """Learn from `X`: (n, height, width) or flat rows; an array, memory map or face store.
 
         `mask` is True where a value is observed, and a masked array hides its own values too.
-        `test` holds unseen examples for `history_`.
+        `test` holds unseen examples for `history_`. `y` is ignored.
         """
         examples, device = self._examples(X, mask, reset=True), get_device(self.device, self.n_jobs)
         if examples.masks is not None and not examples.masks.any():
@@ -203,10 +215,11 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._memory: np.ndarray | None = None
         return self._publish(used, training, history)
 
-    def partial_fit(self, X: Any, y: Any = None, *, mask: Any = None) -> Self:
+    def partial_fit(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> Self:
         """Make one more pass, over `X` alone. No atom is cleared at its end.
 
-        Default sizes are those for a long stream, however small its first batch is.
+        Default sizes are those for a long stream, however small its first batch is. `mask` and `y`
+        are as in `fit`.
         """
         fitted, device = hasattr(self, "dictionary_"), get_device(self.device, self.n_jobs)
         examples = self._examples(X, mask, reset=not fitted)
@@ -224,27 +237,30 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._memory = device.download(training.memory)
         return self._publish(used, training, history)
 
-    def transform(self, X: Any, *, mask: Any = None) -> scipy.sparse.csr_array:
-        """Codes of shape (n, n_components + 1), with each example's mean in the last column."""
+    def transform(self, X: Data, *, mask: ArrayLike | None = None) -> scipy.sparse.csr_array:
+        """Codes of `X`, observed where `mask` is True, as a matrix (n, n_components + 1).
+
+        The last column holds each example's mean. The model keeps its Gram matrix between calls.
+        """
         check_is_fitted(self, "dictionary_")
-        return encode_centred(
+        examples, method = (
             self._examples(X, mask, reset=False),
-            self.dictionary_,
-            n_nonzero_coefs=current_count(self),
-            method=make_pursuit(dict(vars(self)), self.pursuit),
-            use_gram=self.use_gram,
-            n_jobs=self.n_jobs,
-            device=self.device,
+            make_pursuit(dict(vars(self)), self.pursuit),
         )
+        coder = Coder(
+            self, current_count(self), method=method, use_gram=self.use_gram, n_jobs=self.n_jobs,
+            device=self.device,
+        )  # fmt: skip
+        return encode_centred(examples, coder)
 
     def fit_transform(
-        self, X: Any, y: Any = None, *, mask: Any = None, test: Any = None
+        self, X: Data, y: object = None, *, mask: ArrayLike | None = None, test: Data | None = None
     ) -> scipy.sparse.csr_array:
-        """Fit, then code the same examples under the same mask."""
+        """`fit` to `X`, with `y`, `mask` and `test` as there, then code it under that mask."""
         return self.fit(X, mask=mask, test=test).transform(X, mask=mask)
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        """The examples again from their codes, shaped as they were for `fit`."""
+    def inverse_transform(self, X: Matrix) -> np.ndarray:
+        """The examples again from their codes `X`, shaped as they were for `fit`."""
         check_is_fitted(self, "dictionary_")
         check_rows(np.shape(X), "codes", self._n_features_out)
         codes = as_csr(X, "codes")
@@ -256,13 +272,13 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _n_features_out(self) -> int:
         return self.dictionary_.shape[0] + 1
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _examples(self, X: Any, mask: Any, reset: bool) -> Examples:
+    def _examples(self, X: Any, mask: ArrayLike | None, reset: bool) -> Examples:
         lazy = isinstance(getattr(X, "dtype", None), np.dtype) and not hasattr(X, "T")
         if not lazy:
             masked = as_array(X, "X") if has_mask(X) else None
@@ -332,14 +348,15 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         training.steps_done = int(self.history_["step"][-1])
 
     def _tester(self, used: Settings, training: Training, tests: Examples) -> Callable[[], float]:
-        options = {
-            "n_nonzero_coefs": training.n_nonzero_coefs,
-            "method": make_pursuit(used, used["test_pursuit"] or used["pursuit"]),
-            "use_gram": self.use_gram,
-            "n_jobs": self.test_n_jobs or self.n_jobs,
-            "device": self.device,
-        }
-        return lambda: pursuit_rmse(tests, _dictionary_of(training), **options)
+        coder = partial(
+            Coder,
+            n_nonzero_coefs=training.n_nonzero_coefs,
+            method=make_pursuit(used, used["test_pursuit"] or used["pursuit"]),
+            use_gram=self.use_gram,
+            n_jobs=self.test_n_jobs or self.n_jobs,
+            device=self.device,
+        )
+        return lambda: pursuit_rmse(tests, coder(_dictionary_of(training)))
 
     def _publish(self, used: Settings, training: Training, history: History) -> Self:
         download = training.device.download
@@ -354,7 +371,9 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
 
-def _start(used: Settings, examples: Examples, device: Device, memory: Any = None) -> Training:
+def _start(
+    used: Settings, examples: Examples, device: Device, memory: np.ndarray | None = None
+) -> Training:
     examples.scale = PIXEL_RANGE / used["data_range"]
     basis = ResidentBasis(
         WaveletBasis(used["image_shape"], used["wavelet"]), device, examples.dtype

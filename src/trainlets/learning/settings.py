@@ -9,7 +9,8 @@ from trainlets.learning.examples import Examples
 from trainlets.learning.loop import Parts
 from trainlets.learning.parts import is_built_in, is_made, make_part
 from trainlets.learning.schedule import Schedule
-from trainlets.pursuit.methods import Pursuit, gram_pays
+from trainlets.pursuit.methods import Pursuit
+from trainlets.pursuit.problem import gram_pays
 from trainlets.runtime.validation import check_count, check_positive
 
 # By the names of OSDL's parameters, with the `seed` in place of `random_state`. Those as used also

@@ -4,17 +4,18 @@ from typing import Protocol
 
 import scipy.sparse
 
-from trainlets.dictionary.resident import reciprocal
+from trainlets.dictionary.norms import energies, reciprocal
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.new_atoms import random_atoms
-from trainlets.learning.training import Batch, Training, energies
+from trainlets.learning.training import Batch, Training
 
 
 class StepRule(Protocol):
     def start(self, training: Training) -> scipy.sparse.csr_array:
         """The first A, of shape (n_atoms, n_wavelets)."""
 
-    def move(self, training: Training, batch: Batch) -> Move: ...
+    def move(self, training: Training, batch: Batch) -> Move:
+        """How the atoms should change. The loop applies it; only `training.notes` may be set."""
 
 
 class PublishedStep:

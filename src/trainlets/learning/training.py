@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from trainlets.dictionary.resident import ResidentBasis, ResidentSparse, reciprocal
+from trainlets.dictionary.resident import ResidentBasis, ResidentSparse
 from trainlets.kernels.checks import checked_atoms
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Rows
 from trainlets.learning.examples import Examples, Signals
-from trainlets.pursuit.methods import Goal, Pursuit, pose, pursue
+from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.methods import Pursuit
 from trainlets.runtime.container import check_array
 from trainlets.runtime.validation import as_csr
 
@@ -103,15 +104,10 @@ class Training:
     def code(
         self, signals: Signals, pursuit: Pursuit | None = None, count: int | None = None
     ) -> Batch:
-        count = min(count or self.n_nonzero_coefs, self.n_atoms)
-        device, n_signals = self.device, len(signals.rows)
-        norms = device.xp.sqrt(energies(device, signals.rows))
-        unit = signals.rows * reciprocal(device.xp, norms[:, None])
-        problem = pose(self.dictionary, unit, self.use_gram, signals.masks)
-        goal = Goal([count], np.full(n_signals, -1.0), np.zeros(n_signals))
-        (found,) = pursue(pursuit or self.pursuit, self.dictionary, problem, goal)
-        codes = device.densify(found, self.n_atoms) * norms[:, None]
-        residuals = signals.rows - self.dictionary.synthesize(codes)
+        count, method = count or self.n_nonzero_coefs, pursuit or self.pursuit
+        coder = Coder(self.dictionary, count, method=method, use_gram=self.use_gram)
+        codes, rebuilt, norms = coder.approximate(signals.rows, signals.masks)
+        residuals = signals.rows - rebuilt
         if signals.masks is not None:
             residuals *= signals.masks
         return Batch(signals.rows, signals.masks, codes, residuals, norms)
@@ -146,7 +142,3 @@ def check_notes(notes: dict[str, np.ndarray], n_atoms: int, dtype: np.dtype) -> 
             check_array(note, name, shape, dtype, least=0)
         elif note.dtype.kind not in "biufc":
             raise ValueError(f"the note {name} holds no numbers")
-
-
-def energies(device: Device, rows: Array) -> Array:
-    return device.xp.einsum("ij,ij->i", rows, rows)

@@ -1,75 +1,103 @@
-"""Coding users' signals a block at a time, so that memory is bounded however many come."""
+"""The coder's work on each block of signals: normalise, pursue, and scale the codes back."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 
-from trainlets.dictionary.resident import Resident, reciprocal, unit_rows
+from trainlets.dictionary.norms import reciprocal, unit_rows
+from trainlets.dictionary.resident import Resident
 from trainlets.kernels.cpu.compress import compress_codes
-from trainlets.kernels.layouts import Codes, Rows
-from trainlets.pursuit.methods import Goal, Pursuit, pose, pursue
+from trainlets.kernels.layouts import Array, Codes, Rows
+from trainlets.pursuit.methods import Goal, Pursuit, pursue
+from trainlets.pursuit.problem import make_problem
+from trainlets.runtime.types import LazyArray
 from trainlets.runtime.validation import split_mask
 
 
 @dataclass(frozen=True)
 class Request:
-    """Checked arguments of `sparse_encode`."""
+    """A coder's options, checked against the signals of one call."""
 
-    signals: Any
     dictionary: Resident
     pursuit: Pursuit
     # Ascending and distinct.
     counts: list[int]
     # Of the codes.
     dtype: np.dtype
-    # A mask for all signals, to which `dictionary` is already restricted; or a row for each.
-    features: np.ndarray | None
-    masks: np.ndarray | None
-    use_gram: bool
     ridge: float
+    # One for each signal.
     max_errors: np.ndarray | None
     min_scores: np.ndarray
+    use_gram: bool = False
 
 
-def encode_blocks(request: Request) -> list[scipy.sparse.csr_array]:
-    """The codes at each of the counts."""
-    dictionary, blocks = request.dictionary, {}
-    shrink = reciprocal(np, dictionary.device.download(dictionary.norms).astype(np.float64))
+class Approximation(NamedTuple):
+    """On the device: dense codes for the unit atoms, the rows they give, and the signals' norms."""
+
+    codes: Array
+    rows: Array
+    norms: Array
+
+
+def encode_blocks(
+    request: Request, signals: LazyArray, features: np.ndarray | None, masks: np.ndarray | None
+) -> list[scipy.sparse.csr_array]:
+    """The codes at each of the counts, in bounded memory however many signals come.
+
+    `features` is a mask for all signals, to which the dictionary is already restricted.
+    """
+    dictionary, device, blocks = request.dictionary, request.dictionary.device, {}
+    shrink = reciprocal(np, device.download(dictionary.norms).astype(np.float64))
 
     def encode(start: int, stop: int) -> None:
-        blocks[start] = _encode_block(request, slice(start, stop), shrink)
+        block = slice(start, stop)
+        rows = np.asanyarray(signals[block]).reshape(stop - start, -1)
+        if features is not None:
+            rows = rows.compress(features, axis=1)
+        rows, own_masks = split_mask(rows, None if masks is None else masks[block])
+        if own_masks is not None:
+            rows, own_masks = np.where(own_masks, rows, 0), device.upload(own_masks)
+        rows = device.upload(rows.astype(dictionary.dtype, copy=False))
+        found, norms = _pursue_block(request, block, rows, own_masks)
+        blocks[start] = [
+            _compress(Codes(*map(device.download, codes)), norms, shrink, request.dtype)
+            for codes in found
+        ]
 
-    n_signals, count = request.signals.shape[0], request.counts[-1]
     if request.use_gram:
         # Built here, by all threads together.
         _ = dictionary.gram
-    dictionary.device.for_blocks(encode, n_signals, max(dictionary.shape), count)
+    device.for_blocks(encode, signals.shape[0], max(dictionary.shape), request.counts[-1])
     return [
         _stack([blocks[start][level] for start in sorted(blocks)], len(shrink), request.dtype)
         for level in range(len(request.counts))
     ]
 
 
-def _encode_block(request: Request, block: slice, shrink: np.ndarray) -> list[Rows]:
-    dictionary, masks, device = request.dictionary, request.masks, request.dictionary.device
-    rows = np.asanyarray(request.signals[block]).reshape(block.stop - block.start, -1)
-    if request.features is not None:
-        rows = rows[:, request.features]
-    rows, own_masks = split_mask(rows, None if masks is None else masks[block])
-    if own_masks is not None:
-        rows, own_masks = np.where(own_masks, rows, 0), device.upload(own_masks)
-    unit, norms = unit_rows(rows, dictionary.dtype, "signals")
-    problem = pose(dictionary, device.upload(unit), request.use_gram, own_masks, request.ridge)
-    min_energies, min_scores = np.full(len(rows), -1.0), request.min_scores[block]
+def approximate_block(request: Request, rows: Array, masks: Array | None) -> Approximation:
+    dictionary, device = request.dictionary, request.dictionary.device
+    (found,), norms = _pursue_block(request, slice(None), rows, masks)
+    scales = device.upload(norms.astype(dictionary.dtype))
+    codes = device.densify(found, dictionary.shape[0])
+    codes *= scales[:, None]
+    return Approximation(codes, dictionary.synthesize(codes), scales)
+
+
+def _pursue_block(
+    request: Request, block: slice, rows: Array, masks: Array | None
+) -> tuple[list[Codes], np.ndarray]:
+    """The codes of the rows at unit norm, and the norms that they had."""
+    dictionary = request.dictionary
+    unit, norms = unit_rows(dictionary.device, rows, "signals")
+    problem = make_problem(dictionary, unit, request.use_gram, masks, request.ridge)
+    min_energies = np.full(len(rows), -1.0)
     if request.max_errors is not None:
         min_energies = _energy_goal(request.max_errors[block], norms, request.dtype)
-    goal = Goal(request.counts, min_energies, (min_scores / np.where(norms > 0, norms, 1)) ** 2)
-    return [
-        _compress(Codes(*map(device.download, codes)), norms, shrink, request.dtype)
-        for codes in pursue(request.pursuit, dictionary, problem, goal)
-    ]
+    min_scores = (request.min_scores[block] / np.where(norms > 0, norms, 1)) ** 2
+    goal = Goal(request.counts, min_energies, min_scores)
+    return pursue(request.pursuit, dictionary, problem, goal), norms
 
 
 def _energy_goal(max_errors: np.ndarray, norms: np.ndarray, dtype: np.dtype) -> np.ndarray:

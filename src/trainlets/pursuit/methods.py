@@ -5,10 +5,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from trainlets.dictionary.resident import Resident, reciprocal
+from trainlets.dictionary.resident import Resident
 from trainlets.kernels.checks import checked_codes
-from trainlets.kernels.device import Device
-from trainlets.kernels.layouts import Array, Codes, GreedyRule, Limits, Problem
+from trainlets.kernels.layouts import Codes, GreedyRule, Limits, Problem
 from trainlets.runtime.validation import as_amounts, check_count
 
 
@@ -105,36 +104,3 @@ def _check_goal(goal: Goal, problem: Problem) -> None:
         raise ValueError(f"the counts of non-zeros must ascend, unlike {counts}")
     if not np.shape(goal.min_energies) == np.shape(goal.min_scores) == (len(problem.correlations),):
         raise ValueError("the goal needs a least energy and a least score for each signal")
-
-
-def pose(
-    dictionary: Resident,
-    signals: Array,
-    use_gram: bool,
-    masks: Array | None = None,
-    ridge: float = 0.0,
-) -> Problem:
-    """The problem for unit signals, which are zero wherever `masks` hides them."""
-    device, xp = dictionary.device, dictionary.device.xp
-    if masks is None:
-        source = device.gram_source(dictionary.gram) if use_gram else dictionary.source
-        diagonals = xp.sign(dictionary.norms)[None]
-    else:
-        dense = dictionary.dense
-        source = dense.source
-        diagonals = device.matmul(masks * xp.ones_like(signals), dense.squares.T)
-        # What is left of an atom that the mask all but hides is rounding noise.
-        diagonals = diagonals * (diagonals > visible_share(dictionary.dtype))
-    if ridge:
-        diagonals = diagonals + ridge * reciprocal(xp, dictionary.norms) ** 2 * (diagonals > 0)
-    return Problem(source, dictionary.correlate(signals), diagonals, masks)
-
-
-def visible_share(dtype: np.dtype) -> float:
-    return 1e4 * Limits.of(dtype).noise
-
-
-def gram_pays(device: Device, n_atoms: int, dtype: np.dtype, n_rows_needed: int) -> bool:
-    """Whether the whole Gram matrix is quicker than the rows needed, and fits with ease."""
-    size = n_atoms**2 * dtype.itemsize
-    return 6 * n_rows_needed >= n_atoms and (size < 2**26 or 4 * size < device.free_bytes())

@@ -1,16 +1,16 @@
 """Removing white Gaussian noise."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import dct
 
+from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.images.planes import Layout
 from trainlets.images.windows import Cover
-from trainlets.restoration.coder import Coder
 from trainlets.restoration.inpainting import fill_masked
 from trainlets.restoration.noise import estimate_noise
+from trainlets.restoration.window_coder import WindowCoder
+from trainlets.runtime.types import DeviceName
 from trainlets.runtime.validation import as_amounts
 
 # In units of σ: noise alone seldom gives a coefficient this large.
@@ -22,13 +22,13 @@ BLOCK_OVERLAP = 4
 
 def denoise(
     images: ArrayLike,
-    model: Any,
+    model: DictionaryLike,
     sigma: ArrayLike | None = None,
     *,
     overlap: int = 4,
     channel_axis: int | None = None,
     n_jobs: int | None = None,
-    device: str = "cpu",
+    device: DeviceName = "cpu",
     verbose: bool | None = None,
 ) -> np.ndarray:
     """Remove white Gaussian noise.
@@ -39,7 +39,8 @@ def denoise(
     Parameters
     ----------
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
-    model : OSDL, KSVD, SparseDictionary, or array of atoms (m, height, width)
+    model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
+        Its atoms give the windows their shape.
     sigma : float or array of shape (n,), optional
         The noise's standard deviation, in the pixels' units. By default, estimated for each image.
     overlap, channel_axis, n_jobs, device, verbose
@@ -57,7 +58,7 @@ def denoise(
     images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
-    coder = Coder(model, planes.dtype, n_jobs, device)
+    coder = WindowCoder(model, planes.dtype, n_jobs, device)
     sigmas = as_amounts(sigma, "sigma", layout.count).repeat(layout.channels)
     # Noise below the pixels' own precision is no noise.
     noisy = sigmas > np.finfo(planes.dtype).eps * np.abs(planes).max(axis=(1, 2))

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import maximum_filter
 from tqdm import tqdm
 
+from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.images.planes import Layout
 from trainlets.images.windows import BATCH_PIXELS, Cover, check_fit
-from trainlets.restoration.coder import Coder
 from trainlets.restoration.ridge import RidgeFit
 from trainlets.restoration.smooth import Spline
+from trainlets.restoration.window_coder import WindowCoder
+from trainlets.runtime.types import DeviceName
 from trainlets.runtime.validation import check_count, has_mask, split_mask
 
 # For each round, in units of the image's standard deviation: strong edges first, then texture.
@@ -23,12 +25,12 @@ THRESHOLDS = (4, 2.5, 1.6, 1)
 def inpaint(
     images: ArrayLike,
     mask: ArrayLike | None,
-    model: Any,
+    model: DictionaryLike,
     *,
     overlap: int = 4,
     channel_axis: int | None = None,
     n_jobs: int | None = None,
-    device: str = "cpu",
+    device: DeviceName = "cpu",
     verbose: bool | None = None,
 ) -> np.ndarray:
     """Fill missing pixels with what the atoms predict, bent to meet the observed ones.
@@ -43,7 +45,8 @@ def inpaint(
         Missing pixels may hold anything, even NaN.
     mask : bool array of shape (height, width) or (n, height, width), or None
         True where a pixel is observed. What a masked array hides is missing too, and needs no mask.
-    model : OSDL, KSVD, SparseDictionary, or array of atoms (m, height, width)
+    model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
+        Its atoms give the windows their shape.
     overlap, channel_axis, n_jobs, device, verbose
         As in `reconstruct`.
 
@@ -63,7 +66,7 @@ def inpaint(
     if (blind := np.flatnonzero(~observed.any(axis=(1, 2)))).size:
         raise ValueError(f"no pixel of image {blind[0]} is observed: there is nothing to fill from")
     planes = layout.split(images, observed)
-    coder = Coder(model, planes.dtype, n_jobs, device)
+    coder = WindowCoder(model, planes.dtype, n_jobs, device)
     check_fit(planes.shape, coder.shape)
     check_count(overlap, "overlap")
     ridge = RidgeFit(coder) if planes.shape[1:] == coder.shape else None
@@ -91,7 +94,7 @@ def inpaint(
 
 
 def fill_masked(
-    images: ArrayLike, model: Any, **options: Any
+    images: ArrayLike, model: DictionaryLike, **options: Any
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
     """Plain images, inpainted where a masked array hides them; and a way to mask a result alike."""
     plain, observed = split_mask(images)
@@ -129,7 +132,7 @@ class _Holes:
         return images * self._spreads + self._means
 
 
-def _sharpen(holes: _Holes, coder: Coder, overlap: int, verbose: bool | None) -> None:
+def _sharpen(holes: _Holes, coder: WindowCoder, overlap: int, verbose: bool | None) -> None:
     """Let each round's sparse approximation guide the next fill, and average the rounds."""
     # The spline looks two pixels beyond a hole.
     near = maximum_filter(holes.missing, 5, axes=(1, 2))

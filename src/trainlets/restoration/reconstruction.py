@@ -1,25 +1,25 @@
 """Rebuilding images from a few atoms each."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.images.planes import Layout
 from trainlets.images.windows import Cover
-from trainlets.restoration.coder import Coder
 from trainlets.restoration.inpainting import fill_masked
+from trainlets.restoration.window_coder import WindowCoder
+from trainlets.runtime.types import DeviceName
 
 
 def reconstruct(
     images: ArrayLike,
-    model: Any,
+    model: DictionaryLike,
     n_nonzero_coefs: int | None = None,
     *,
     overlap: int | None = None,
     channel_axis: int | None = None,
     n_jobs: int | None = None,
-    device: str = "cpu",
+    device: DeviceName = "cpu",
     verbose: bool | None = None,
 ) -> np.ndarray:
     """Approximate images by their mean and a few atoms, chosen by order-recursive pursuit.
@@ -28,7 +28,8 @@ def reconstruct(
     ----------
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
         An image larger than the atoms is covered by overlapping windows, which are averaged.
-    model : OSDL, KSVD, SparseDictionary, or array of atoms (m, height, width)
+    model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
+        Its atoms give the windows their shape.
     n_nonzero_coefs : int, optional
         Atoms for each window and channel. By default, as many as in training.
     overlap : int, optional
@@ -51,7 +52,7 @@ def reconstruct(
     images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
-    coder = Coder(model, planes.dtype, n_jobs, device)
+    coder = WindowCoder(model, planes.dtype, n_jobs, device)
     if overlap is None:
         overlap = 1 if planes.shape[1:] == coder.shape else 2
     nonzeros = coder.nonzeros if n_nonzero_coefs is None else n_nonzero_coefs

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trainlets.dictionary.resident import reciprocal
-from trainlets.restoration.coder import Coder
+from trainlets.dictionary.norms import reciprocal
+from trainlets.restoration.window_coder import WindowCoder
 
 RIDGE = 0.3
 TOLERANCE = 1e-3
@@ -18,7 +18,7 @@ class RidgeFit:
     errors. This one averages over them. Rough atoms, which images use less, get a smaller sⱼ.
     """
 
-    def __init__(self, coder: Coder) -> None:
+    def __init__(self, coder: WindowCoder) -> None:
         self._coder = coder
         roughness = _roughness(coder)
         typical = np.median(roughness[roughness > 0]) if roughness.any() else 1
@@ -51,7 +51,7 @@ class RidgeFit:
         return coder.synthesize(codes * scales)
 
 
-def _roughness(coder: Coder) -> np.ndarray:
+def _roughness(coder: WindowCoder) -> np.ndarray:
     """‖∇d‖² for each atom d, estimated from fixed random probes, so that no atom is formed."""
     random = np.random.default_rng(0)
     probes = np.zeros((PROBES, *coder.shape), coder.dtype)

@@ -101,14 +101,19 @@ def as_csr(matrix: Any, name: str) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array(matrix)
 
 
-def check_rows(shape: tuple[int, ...], name: str, length: int) -> None:
+def check_rows(
+    shape: tuple[int, ...], name: str, length: int | None = None, image: tuple[int, ...] = ()
+) -> None:
+    """Rows must hold `length` values. If both they and `image` have several axes, those agree."""
     if len(shape) < 2:
         raise ValueError(
             f"{name} must have one row per signal, but has shape {shape}; "
             f"for a single signal pass {name}[None]"
         )
-    if prod(shape[1:]) != length:
+    if length is not None and prod(shape[1:]) != length:
         raise ValueError(f"{name} has rows of shape {shape[1:]}, but {length} values are expected")
+    if len(shape) > 2 and len(image) > 1 and shape[1:] != image:
+        raise ValueError(f"{name} has rows of shape {shape[1:]}, but the atoms are {image}")
 
 
 def as_rows(data: Any, name: str, length: int) -> np.ndarray:

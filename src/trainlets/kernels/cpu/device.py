@@ -77,6 +77,9 @@ class CpuDevice:
         parallel_for(task, len(pairs), 1, self.threads)
         return out
 
+    def columns(self, array: Array, chosen: np.ndarray) -> Array:
+        return array.take(chosen, axis=1)
+
     def matmul(self, a: Array, b: Array) -> Array:
         out = np.empty((len(a), b.shape[1]), a.dtype)
         by_rows = len(a) >= b.shape[1]

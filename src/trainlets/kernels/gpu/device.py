@@ -58,6 +58,9 @@ class TorchDevice:
         for start in range(0, total, size):
             task(start, min(start + size, total))
 
+    def columns(self, array: Tensor, chosen: np.ndarray) -> Tensor:
+        return array.index_select(1, self.upload(chosen))
+
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
         return a @ b
 

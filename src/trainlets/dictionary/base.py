@@ -1,0 +1,85 @@
+"""What every dictionary offers, however it holds its atoms."""
+
+from abc import ABC, abstractmethod
+from math import prod
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike, DTypeLike
+
+from trainlets.dictionary.resident import Resident
+from trainlets.kernels.device import Device
+from trainlets.runtime.validation import as_csr, as_rows, check_rows, working_dtype
+
+RowChoice = ArrayLike | slice | None
+Matrix: TypeAlias = ArrayLike | scipy.sparse.sparray | scipy.sparse.spmatrix
+
+
+class Dictionary(ABC):
+    """Atoms of one shape. Methods take and give them flat, a row each."""
+
+    @property
+    @abstractmethod
+    def atom_shape(self) -> tuple[int, ...]:
+        """The shape of one atom, and so of the signals that the atoms represent."""
+
+    @property
+    @abstractmethod
+    def dtype(self) -> np.dtype:
+        """float32 or float64."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(n_components, n_features)."""
+        return self._count(), prod(self.atom_shape)
+
+    def to_dense(self, rows: RowChoice = None) -> np.ndarray:
+        """The atoms, or those at `rows`, as an array of shape (n, n_features)."""
+        return self._atoms_at(self._choose(rows))
+
+    def gram(self, rows: RowChoice = None) -> np.ndarray:
+        """The inner products of the atoms, or of those at `rows`, with every atom."""
+        return self._gram(None if rows is None else self._choose(rows))
+
+    def synthesize(self, codes: Matrix, n_jobs: int | None = None) -> np.ndarray:
+        """From `codes` (n, n_components), sparse or dense, to signals (n, n_features).
+
+        It uses up to `n_jobs` threads: by default, every core that the process was given.
+        """
+        check_rows(np.shape(codes), "codes", self.shape[0])
+        matrix = as_csr(codes, "codes")
+        return self._synthesize(matrix, working_dtype(matrix.dtype, "codes"), n_jobs)
+
+    def correlate(self, signals: ArrayLike) -> np.ndarray:
+        """The adjoint: from `signals` (n, n_features) to inner products (n, n_components)."""
+        return self._correlate(as_rows(signals, "signals", self.shape[1]))
+
+    @abstractmethod
+    def on(self, device: Device, dtype: DTypeLike) -> Resident:
+        """The atoms as pursuit takes them: on `device`, in `dtype`, and of unit norm."""
+
+    @abstractmethod
+    def equals(self, other: "Dictionary") -> bool:
+        """Whether `other` holds the same atoms in the same way."""
+
+    @abstractmethod
+    def _count(self) -> int: ...
+
+    @abstractmethod
+    def _atoms_at(self, chosen: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _gram(self, chosen: np.ndarray | None) -> np.ndarray: ...
+
+    @abstractmethod
+    def _synthesize(
+        self, codes: scipy.sparse.csr_array, dtype: np.dtype, n_jobs: int | None
+    ) -> np.ndarray: ...
+
+    @abstractmethod
+    def _correlate(self, signals: np.ndarray) -> np.ndarray: ...
+
+    def _choose(self, rows: RowChoice) -> np.ndarray:
+        every = np.arange(self.shape[0])
+        return every if rows is None else np.atleast_1d(every[rows])  # type: ignore[index]

@@ -1,0 +1,40 @@
+"""Norms of rows, and scaling by them, on any device."""
+
+from types import ModuleType
+
+import numpy as np
+
+from trainlets.kernels.device import Device
+from trainlets.kernels.layouts import Array
+
+
+def reciprocal(xp: ModuleType, values: Array) -> Array:
+    """1/values, and zero for zero."""
+    return (values > 0) / xp.where(values > 0, values, xp.ones_like(values))
+
+
+def energies(device: Device, rows: Array) -> Array:
+    """The squared norm of each row."""
+    return device.xp.einsum("ij,ij->i", rows, rows)
+
+
+def unit_rows(device: Device, rows: Array, name: str) -> tuple[Array, np.ndarray]:
+    """Rows scaled to unit norm, whatever their units; and their norms, in float64 on the host."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = device.download(energies(device, rows))
+    norms = np.sqrt(squares, dtype=np.float64)
+    # Squares overflow or vanish long before the values do.
+    ordinary = (squares > 1e-25) & (squares < np.inf)
+    factors = 1 / np.where(ordinary, norms, 1).astype(squares.dtype)
+    unit = rows * device.upload(factors)[:, None]
+    if not ordinary.all():
+        extreme = device.upload(np.flatnonzero(~ordinary))
+        values = device.download(rows[extreme]).astype(np.float64)
+        if not np.isfinite(values).all():
+            raise ValueError(f"{name} holds NaN or infinity; mark missing values with a mask")
+        peaks = np.abs(values).max(axis=1, keepdims=True)
+        values /= np.where(peaks > 0, peaks, 1)
+        sizes = np.linalg.norm(values, axis=1, keepdims=True)
+        unit[extreme] = device.upload((values * reciprocal(np, sizes)).astype(squares.dtype))
+        norms[~ordinary] = (peaks * sizes)[:, 0]
+    return unit, norms

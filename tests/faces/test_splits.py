@@ -7,10 +7,10 @@ from faces.miniatures import encode, group, jpeg, manifest, name_table, portrait
 from PIL import ImageOps
 
 from trainlets.faces.jobs import describe_split
-from trainlets.faces.photos.layouts import identify
+from trainlets.faces.photos.duplicates import find_copies
+from trainlets.faces.photos.people import identify
 from trainlets.faces.splits import load_split, make_split
 from trainlets.faces.store.build import build_store
-from trainlets.faces.store.duplicates import find_copies
 from trainlets.faces.store.reading import load_faces
 from trainlets.study.report.data_summary import describe_data
 

@@ -4,7 +4,7 @@ examples:
   trainlets reproduce --cores 2
   trainlets reproduce --cores 2 check --config scale=medium photos=my_photos
   trainlets reproduce --report report.html
-  trainlets reproduce --cores 2 -- --keep-going --forcerun census
+  trainlets reproduce --cores 2 -- --keep-going --forcerun data_summary
 """
 
 import argparse

@@ -1,13 +1,14 @@
-"""Finding and reading photos as people have them."""
+"""Photos: telling them from other files, and decoding them to 8 bits."""
 
 import io
 import os
 import warnings
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+
+from trainlets.io.folders import is_regular_file, is_side_file, list_files
 
 MAX_PIXELS = 80_000_000
 # Told apart by content. Pillow knows more, but opens some of them with outside programs.
@@ -17,8 +18,6 @@ _PHOTO_SUFFIXES = {
     *(".webp", ".jp2", ".avif", ".heic", ".heif"),
 }
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
-_SIDE_FOLDERS = {"__MACOSX", "@eaDir"}
-_SIDE_FILES = {"Icon", "Icon\r", "Icon_", "Thumbs.db", "desktop.ini"}
 
 
 class UnreadableImage(ValueError):
@@ -88,34 +87,6 @@ def _turn_upright(image: Image.Image) -> None:
         image.info.pop("exif", None)
 
 
-def list_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield every file under a folder, in an order that depends only on the names.
-
-    A subfolder that cannot be read is yielded itself. Links that lead back up are not followed.
-    """
-    root = Path(folder)
-
-    def walk(parent: Path, ancestors: frozenset[str]) -> Iterator[Path]:
-        real = os.path.realpath(parent)
-        if real in ancestors:
-            return
-        try:
-            with os.scandir(parent) as entries:
-                children = sorted((entry.name, _is_folder(entry)) for entry in entries)
-        except OSError:
-            if parent == root:
-                raise
-            yield parent
-            return
-        for name, is_folder in children:
-            if is_folder:
-                yield from walk(parent / name, ancestors | {real})
-            else:
-                yield parent / name
-
-    return walk(root, frozenset(map(str, Path(os.path.realpath(root)).parents)))
-
-
 def list_photos(path: str | os.PathLike[str]) -> list[Path]:
     """List the photos under a folder, known by suffix or by content. A file stands for itself."""
     root = Path(path)
@@ -132,11 +103,6 @@ def list_photos(path: str | os.PathLike[str]) -> list[Path]:
     return photos
 
 
-def is_regular_file(path: Path) -> bool:
-    """Unlike `Path.is_file`, this does not raise in a folder that may not be entered."""
-    return os.path.isfile(path)  # noqa: PTH113
-
-
 def is_photo(name: str, content: Path | bytes) -> bool:
     """Tell a photo, sound or not, by its suffix or else by its first bytes."""
     if has_photo_suffix(name):
@@ -150,22 +116,8 @@ def is_photo(name: str, content: Path | bytes) -> bool:
     return True
 
 
-def is_side_file(name: str) -> bool:
-    """Tell whether a relative path is hidden, or is a file manager's bookkeeping."""
-    parts = PurePosixPath(name).parts
-    hidden = any(part in _SIDE_FOLDERS or (part[0] == "." and part != "..") for part in parts)
-    return hidden or name.rpartition("/")[2] in _SIDE_FILES
-
-
 def has_photo_suffix(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in _PHOTO_SUFFIXES
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # A link to itself, or into a folder that may not be entered.
-        return False
 
 
 def to_8_bits(image: Image.Image, mode: str | None) -> Image.Image:

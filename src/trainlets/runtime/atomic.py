@@ -1,6 +1,7 @@
 """Writing a file so that a crash, or a second writer, leaves one whole version of it."""
 
 import glob
+import json
 import os
 import secrets
 import shutil
@@ -32,6 +33,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: object, indent: int | None = None) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(content, indent=indent).encode() + b"\n")
 
 
 def remove_abandoned_writes(path: Path) -> None:

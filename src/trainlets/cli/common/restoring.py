@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from trainlets.cli.common.comparison import Comparison
+from trainlets.cli.common.before_after import Comparison
 from trainlets.cli.common.messages import complain, describe, say
 from trainlets.cli.common.outputs import check_outputs, check_suffix
 from trainlets.cli.common.stacks import Stack, cast, files_behind, is_photo_folder, read_stack

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.format import open_memmap
 
 from trainlets.faces.store.reading import is_store, load_faces
+from trainlets.io.folders import list_files
 from trainlets.io.image_files import read_pages
 from trainlets.io.pages import TiffLayout, full_scale
-from trainlets.io.photos import list_files
 
 
 @dataclass

@@ -15,10 +15,10 @@ from PIL import Image
 from trainlets.faces.cropping.detection import open_detector
 from trainlets.faces.cropping.framing import RIGHT_ANGLE, Frame, cut_out
 from trainlets.faces.cropping.settings import CropSettings
-from trainlets.faces.photos.layouts import NAME_TABLES
+from trainlets.faces.photos.duplicates import hash_photo
 from trainlets.faces.photos.name_tables import read_names
+from trainlets.faces.photos.people import NAME_TABLES
 from trainlets.faces.photos.sources import Entry
-from trainlets.faces.store.duplicates import hash_photo
 from trainlets.io.photos import UnreadableImage, has_photo_suffix, read_image
 
 PREVIEW_SIDE = 192

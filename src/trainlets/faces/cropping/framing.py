@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from trainlets.faces.store.reading import SIDE
+from trainlets.faces import SIDE
 
 RIGHT_ANGLE = math.pi / 2
 

@@ -1,1 +1,1 @@
-"""Getting photos: downloads, folders and archives, and who each photo shows."""
+"""Getting photos: downloads, folders and archives, copies, and who each photo shows."""

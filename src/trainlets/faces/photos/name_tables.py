@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 
-from trainlets.faces.photos.layouts import identify
+from trainlets.faces.photos.people import identify
 
 
 def read_names(table: bytes) -> dict[str, str]:

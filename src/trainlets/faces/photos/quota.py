@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
-from trainlets.faces.photos.layouts import NAME_TABLES, has_name_table
+from trainlets.faces.photos.people import NAME_TABLES, has_name_table
 from trainlets.faces.photos.sources import Entry, Part, Position, read_entries
 
 Entries = Iterator[tuple[Position, Entry]]

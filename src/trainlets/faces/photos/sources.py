@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from trainlets.faces.photos.layouts import NAME_TABLES
-from trainlets.io.photos import is_photo, is_regular_file, is_side_file, list_files
+from trainlets.faces.photos.people import NAME_TABLES
+from trainlets.io.folders import is_regular_file, is_side_file, list_files
+from trainlets.io.photos import is_photo
 
 MAX_FILE_BYTES = 512 * 2**20
 _ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")

@@ -41,15 +41,9 @@ from trainlets.faces.store.reading import (
     read_header,
 )
 from trainlets.faces.store.recipe import Recipe, list_differences, make_recipe, name_recipe
-from trainlets.faces.store.shards import (
-    SHARD_FILES,
-    count_shards,
-    read_shard,
-    write_json,
-    write_shard,
-)
-from trainlets.io.photos import is_side_file
-from trainlets.runtime.atomic import atomic_write
+from trainlets.faces.store.shards import SHARD_FILES, count_shards, read_shard, write_shard
+from trainlets.io.folders import is_side_file
+from trainlets.runtime.atomic import atomic_write, write_json
 
 
 def build_store(

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from trainlets.faces import SIDE
 from trainlets.faces.cropping.examine import PREVIEW_SIDE
 from trainlets.faces.store.manifest import Account
-from trainlets.faces.store.reading import SIDE, Faces
+from trainlets.faces.store.reading import Faces
 from trainlets.io.photos import read_image
 from trainlets.runtime.atomic import atomic_write
 

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from trainlets.faces.photos.layouts import comparable, identify
+from trainlets.faces.photos.duplicates import HASH_BYTES, find_copies
+from trainlets.faces.photos.people import comparable, identify
 from trainlets.faces.photos.sources import Part
-from trainlets.faces.store.duplicates import HASH_BYTES, find_copies
 from trainlets.faces.store.reading import Faces
 from trainlets.faces.store.shards import read_shards
 

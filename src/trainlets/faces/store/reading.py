@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from trainlets.faces import SIDE
+
 VERSION = 2
-SIDE = 128
 HEADER, INDEX, SHARDS = "store.json", "index.npz", "shards"
 NPY_HEADER_BYTES = 128
 _FACE_BYTES = SIDE * SIDE

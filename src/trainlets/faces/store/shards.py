@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from trainlets.faces.store.reading import SIDE, fits, shard_path
-from trainlets.runtime.atomic import atomic_write
+from trainlets.faces import SIDE
+from trainlets.faces.store.reading import fits, shard_path
+from trainlets.runtime.atomic import atomic_write, write_json
 
 SHARD_FILES = 512
 _DROPPED_PREVIEWS = 8
@@ -70,11 +71,6 @@ def read_shard(folder: Path, shard: int) -> dict[str, Any]:
 
 def read_shards(folder: Path) -> Iterator[dict[str, Any]]:
     return (read_shard(folder, shard) for shard in range(count_shards(folder)))
-
-
-def write_json(path: Path, content: object, indent: int | None = None) -> None:
-    with atomic_write(path) as file:
-        file.write(json.dumps(content, indent=indent).encode() + b"\n")
 
 
 def _checksum(content: dict[str, Any]) -> int:

@@ -13,10 +13,11 @@ from trainlets.faces.store.overview import summarize, total_counts
 from trainlets.faces.store.reading import read_header
 from trainlets.faces.store.recipe import make_recipe, name_recipe
 from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.types import PathLike
 
 
 def link_store(
-    sources: Sequence[str | Path], link: Path, settings: CropSettings, workers: int
+    sources: Sequence[PathLike], link: Path, settings: CropSettings, workers: int
 ) -> None:
     """Build a store beside `link`, and write its name there.
 

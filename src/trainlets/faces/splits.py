@@ -8,6 +8,7 @@ import numpy as np
 
 from trainlets.faces.store.reading import INDEX, Faces, fits, load_faces, read_index
 from trainlets.runtime.container import read_archive, write_archive
+from trainlets.runtime.types import PathLike
 
 VERSION = 1
 
@@ -44,7 +45,7 @@ class Split:
         scene, _, mentions = _read_relations(self.faces)
         return int(np.isin(scene[self.test_indices[:n]], mentions[:, 0]).sum())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the indices, with the way from that file to the store."""
         header = {
             "store": os.path.relpath(self.faces.path, Path(path).resolve().parent),
@@ -64,7 +65,7 @@ class Split:
 
 
 def make_split(
-    store: str | os.PathLike[str],
+    store: PathLike,
     n_test: int,
     *,
     by: str = "person",
@@ -113,7 +114,7 @@ def make_split(
     return Split(faces, by, random.permutation(np.flatnonzero(~np.isin(scene, related))), test)
 
 
-def load_split(path: str | os.PathLike[str]) -> Split:
+def load_split(path: PathLike) -> Split:
     """Open a saved split, and the store that it was made from."""
     header, indices = read_archive(path, "split", VERSION)
     if not fits(header, {"store": str, "fingerprint": str, "by": str}):

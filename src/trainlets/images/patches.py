@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
+from trainlets.runtime.types import LazyArray, RandomSeed
 from trainlets.runtime.validation import as_complete
 
 
@@ -22,18 +23,36 @@ class RandomPatches:
         Gray images of one dtype and any sizes. A memory map or a face store stays on disk.
         Masked arrays give masked patches.
     patch_shape : int or (int, int)
+        A patch's height and width, or the side of a square one. It must fit in every image.
     n_patches : int
-    random_state : int, RandomState or None
+        How many places to draw. They are independent, so patches may overlap or repeat.
+    random_state : int, RandomState or None, default=None
+        Seeds the places.
+
+    Attributes
+    ----------
+    shape : (int, int, int)
+        ``(n_patches, height, width)``.
+    dtype : numpy.dtype
+        That of the images.
+    fingerprint : str
+        A hash of the pixels and the places.
+
+    Examples
+    --------
+    >>> patches = RandomPatches([np.zeros((40, 60)), np.ones((30, 30))], 8, 1000, random_state=0)
+    >>> patches[:5].shape
+    (5, 8, 8)
     """
 
     ndim = 3
 
     def __init__(
         self,
-        images: Sequence[np.ndarray] | np.ndarray,
+        images: Sequence[np.ndarray] | LazyArray,
         patch_shape: int | tuple[int, int],
         n_patches: int,
-        random_state: Any = None,
+        random_state: RandomSeed = None,
     ) -> None:
         self.shape = (n_patches, *np.broadcast_to(patch_shape, 2).tolist())
         if not all(isinstance(size, int | np.integer) and size > 0 for size in self.shape):
@@ -70,7 +89,7 @@ class RandomPatches:
             patches[number] = patch
         return patches.reshape(*places.shape[:-1], height, width)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(as_complete(self[:], "the stack of patches"), dtype)
 
     @cached_property

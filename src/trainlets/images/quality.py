@@ -1,6 +1,6 @@
 """How close an image is to a reference: PSNR and SSIM."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +39,7 @@ def ssim(reference: ArrayLike, image: ArrayLike, data_range: float) -> np.ndarra
     def blur(values: np.ndarray) -> np.ndarray:
         return gaussian_filter(values, 1.5, radius=5, axes=(-2, -1))[..., *inside]
 
-    coverage: Any = 1
+    coverage: np.ndarray | float = 1
     if observed is not True:
         coverage, observed = np.maximum(blur(observed * 1.0), 1e-12), observed[..., *inside]
 
@@ -55,7 +55,9 @@ def ssim(reference: ArrayLike, image: ArrayLike, data_range: float) -> np.ndarra
     return np.mean(brightness * structure, axis=(-2, -1), where=observed)
 
 
-def _as_pair(reference: ArrayLike, image: ArrayLike, data_range: float) -> tuple[Any, Any, Any]:
+def _as_pair(
+    reference: ArrayLike, image: ArrayLike, data_range: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | Literal[True]]:
     """Both on a scale of 1 and zero where hidden, and where they are observed: True for all."""
     if np.shape(reference) != np.shape(image) or np.ndim(image) < 2:
         raise ValueError(
@@ -65,7 +67,7 @@ def _as_pair(reference: ArrayLike, image: ArrayLike, data_range: float) -> tuple
         raise ValueError(f"data_range must be positive, not {data_range}")
     reference, mask = split_mask(reference)
     image, mask = split_mask(image, mask)
-    observed = True if mask is None else mask
+    observed: np.ndarray | Literal[True] = True if mask is None else mask
     first, second = np.zeros((2, *image.shape))
     np.divide(reference, data_range, first, where=observed, dtype=np.float64)
     np.divide(image, data_range, second, where=observed, dtype=np.float64)

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from trainlets.runtime.types import PathLike
+
 _SIDE_FOLDERS = {"__MACOSX", "@eaDir"}
 _SIDE_FILES = {"Icon", "Icon\r", "Icon_", "Thumbs.db", "desktop.ini"}
 
 
-def list_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
+def list_files(folder: PathLike) -> Iterator[Path]:
     """Yield every file under a folder, in an order that depends only on the names.
 
     A subfolder that cannot be read is yielded itself. Links that lead back up are not followed.

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import imagecodecs
 import numpy as np
 from PIL import Image
+from PIL.ImageFile import ImageFile
 
 from trainlets.io.pages import (
     Pages,
@@ -84,7 +85,7 @@ def _damage_refused(path: Path) -> Iterator[None]:
             logger.removeHandler(log)
 
 
-def _decode_deep(path: Path, image: Any) -> np.ndarray | None:
+def _decode_deep(path: Path, image: ImageFile) -> np.ndarray | None:
     """Pages of 16 bits, if the file holds more than Pillow gives."""
     if image.format not in ("PNG", "PPM", "JPEG2000", "AVIF"):
         return None
@@ -106,7 +107,7 @@ def _decode_deep(path: Path, image: Any) -> np.ndarray | None:
     return deep.reshape(count, image.height, image.width, -1)
 
 
-def _deep_white(contents: bytes, image: Any) -> int:
+def _deep_white(contents: bytes, image: ImageFile) -> int:
     """The largest value that the header allows, which no decoder reports. 0 if Pillow will do."""
     if image.format == "PNG":
         return 2 ** contents[24] - 1
@@ -114,7 +115,7 @@ def _deep_white(contents: bytes, image: Any) -> int:
         return 0
     if image.format == "PPM":
         codec, _, _, arguments = image.tile[0]
-        return arguments[1] if image.mode == "RGB" and codec != "raw" else 0
+        return cast(tuple, arguments)[1] if image.mode == "RGB" and codec != "raw" else 0
     if image.format == "AVIF":
         flags = contents[contents.index(b"av1C") + 6]
         return 4095 if flags & 0x20 else 1023 if flags & 0x40 else 255

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
@@ -79,14 +78,14 @@ def colour_profile(image: Image.Image) -> bytes | None:
     return image.info.get("icc_profile") if image.mode not in ("CMYK", "LAB") else None
 
 
-def read_orientation(image: Image.Image) -> Any:
+def read_orientation(image: Image.Image) -> object:
     try:
         return image.getexif().get(ExifTags.Base.Orientation)
     except Exception:  # Damaged metadata says nothing about the pixels.
         return None
 
 
-def upright(layers: np.ndarray, orientation: Any) -> np.ndarray:
+def upright(layers: np.ndarray, orientation: object) -> np.ndarray:
     """Apply one of EXIF's eight orientations."""
     layers = layers.swapaxes(1, 2) if orientation in (5, 6, 7, 8) else layers
     layers = layers[:, ::-1] if orientation in (3, 4, 7, 8) else layers

@@ -4,11 +4,13 @@ import io
 import os
 import warnings
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from trainlets.io.folders import is_regular_file, is_side_file, list_files
+from trainlets.runtime.types import PathLike
 
 MAX_PIXELS = 80_000_000
 # Told apart by content. Pillow knows more, but opens some of them with outside programs.
@@ -35,7 +37,9 @@ class UnreadableImage(ValueError):
 
 
 def read_image(
-    source: str | os.PathLike[str] | bytes, mode: str | None = "L", max_pixels: int = MAX_PIXELS
+    source: PathLike | bytes,
+    mode: Literal["L", "RGB", "stored"] | None = "L",
+    max_pixels: int = MAX_PIXELS,
 ) -> Image.Image:
     """Decode a photo to 8 bits, upright, with any transparency laid on white.
 
@@ -87,7 +91,7 @@ def _turn_upright(image: Image.Image) -> None:
         image.info.pop("exif", None)
 
 
-def list_photos(path: str | os.PathLike[str]) -> list[Path]:
+def list_photos(path: PathLike) -> list[Path]:
     """List the photos under a folder, known by suffix or by content. A file stands for itself."""
     root = Path(path)
     if root.is_file():

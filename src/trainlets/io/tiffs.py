@@ -30,7 +30,7 @@ def read_tiff(path: Path) -> Pages:
     # These three flavours would have tifffile open other files too.
     with tifffile.TiffFile(path, is_ome=False, is_mmstack=False, is_ndtiff=False) as tiff:
         # Not tifffile's series: they trust a description, which editors copy into other files.
-        every: list[Any] = list(tiff.pages)
+        every: list[Any] = list(tiff.pages)  # tifffile's own type lets `keyframe` be None.
         pages = [page for page in every if not page.keyframe.is_reduced] or every[:1]
         if not pages:
             raise ValueError("no page")
@@ -73,7 +73,7 @@ def read_tiff(path: Path) -> Pages:
         return Pages(upright(layers, orientation), has_alpha, profile, layout)
 
 
-def _described_axes(tiff: tifffile.TiffFile, page: Any) -> tuple[int, ...]:
+def _described_axes(tiff: tifffile.TiffFile, page: tifffile.TiffPage) -> tuple[int, ...]:
     """The axes that the description gives the pages, such as time and depth, or none."""
     try:
         return tiff.series[0].shape[: -len(page.shape)]

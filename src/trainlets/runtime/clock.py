@@ -2,7 +2,6 @@
 
 import threading
 import time
-from typing import Any
 
 from numba.core import event
 
@@ -12,13 +11,13 @@ class _Compilation(event.Listener):
         self.seconds, self._depth, self._since = 0.0, 0, 0.0
         self.lock = threading.Lock()
 
-    def on_start(self, _: Any) -> None:
+    def on_start(self, _: event.Event) -> None:
         with self.lock:
             if self._depth == 0:
                 self._since = time.perf_counter()
             self._depth += 1
 
-    def on_end(self, _: Any) -> None:
+    def on_end(self, _: event.Event) -> None:
         with self.lock:
             if self._depth == 1:
                 self.seconds += time.perf_counter() - self._since

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from trainlets.runtime.atomic import atomic_write
 from trainlets.runtime.types import PathLike
@@ -13,14 +14,20 @@ from trainlets.runtime.validation import check_count
 
 
 def write_archive(
-    path: PathLike, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Any]
+    path: PathLike,
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, ArrayLike],
 ) -> None:
     text = json.dumps({"format": f"trainlets {kind}", "version": version, **header})
     with atomic_write(path) as file:
         np.savez(file, header=np.array(text), allow_pickle=False, **arrays)
 
 
-def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Any]]:
+def read_archive(
+    path: PathLike, kind: str, version: int
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with open(path, "rb") as file:  # noqa: PTH123
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
@@ -55,7 +62,7 @@ def damaged(path: PathLike) -> Iterator[None]:
 
 
 def check_array(
-    array: np.ndarray, name: str, shape: tuple[int, ...], dtype: Any, least: float = -np.inf
+    array: np.ndarray, name: str, shape: tuple[int, ...], dtype: DTypeLike, least: float = -np.inf
 ) -> np.ndarray:
     if array.shape != shape or array.dtype != dtype:
         expected = f"{np.dtype(dtype)} of shape {shape}"

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any
 
 _ROOT = Path(__file__).parents[2]
 # Whether a name is read or written follows from its place; `kind` is a string's `u` prefix.
@@ -55,15 +54,14 @@ def _summarise(source: bytes, path: Path) -> tuple[str, list[str]]:
     words: list[str] = []
     imports: list[str] = []
 
-    def visit(node: Any) -> None:
-        kind = type(node)
-        if kind is ast.Import:
+    def visit(node: ast.AST) -> None:
+        if type(node) is ast.Import:
             imports.extend(alias.name for alias in node.names)
-        elif kind is ast.ImportFrom:
+        elif type(node) is ast.ImportFrom:
             parent = "." * node.level + (node.module or "")
             prefix = parent + "." * bool(node.module)
             imports.extend([parent, *(prefix + alias.name for alias in node.names)])
-        words.append(kind.__name__)
+        words.append(type(node).__name__)
         for field in node._fields:
             value = getattr(node, field)
             if field == "body" and type(value) is list:

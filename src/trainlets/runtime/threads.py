@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
-from typing import Any
 
 import scipy.linalg  # noqa: F401  Loads the BLAS that Numba calls, so that it is limited too.
-from threadpoolctl import OpenBLASController, ThreadpoolController
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
 _current = threading.local()
 _blas_lock = threading.Lock()
@@ -54,7 +53,7 @@ def serial_blas() -> Iterator[None]:
         _set_threads(per_thread, own)
 
 
-def _set_threads(libraries: list[Any], counts: list[int]) -> list[int]:
+def _set_threads(libraries: list[LibController], counts: list[int]) -> list[int]:
     """Give each library its count, and return those that they had."""
     before = [library.num_threads for library in libraries]
     for library, count in zip(libraries, counts, strict=True):
@@ -101,7 +100,7 @@ def parallel_for(task: Callable[[int, int], object], total: int, chunk: int, thr
 
 
 @cache
-def _blas_libraries() -> tuple[list[Any], list[Any]]:
+def _blas_libraries() -> tuple[list[LibController], list[LibController]]:
     """Those with one limit for the process, and those with one for each thread.
 
     Used directly, since threadpoolctl's own context costs as much as coding twenty patches.

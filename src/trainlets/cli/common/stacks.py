@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.lib.format import open_memmap
 
-from trainlets.faces.store.reading import is_store, load_faces
+from trainlets.faces.store.reading import Faces, is_store, load_faces
 from trainlets.io.folders import list_files
 from trainlets.io.image_files import read_pages
 from trainlets.io.pages import TiffLayout, full_scale
@@ -17,7 +16,7 @@ from trainlets.io.pages import TiffLayout, full_scale
 class Stack:
     """The images in one file or store."""
 
-    pixels: Any  # (n, height, width) or (n, height, width, channels); may be read lazily
+    pixels: np.ndarray | Faces  # (n, height, width) or (n, height, width, channels)
     single: bool = False  # the file had no first axis
     alpha: np.ndarray | None = None  # (n, height, width), of the pixels' type
     profile: bytes | None = None

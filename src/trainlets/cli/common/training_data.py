@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -16,16 +16,18 @@ from trainlets.faces.store.reading import is_store
 from trainlets.images.patches import RandomPatches
 from trainlets.io.pages import full_scale
 from trainlets.io.photos import MAX_PIXELS, UnreadableImage, list_photos, to_8_bits
+from trainlets.runtime.types import LazyArray
 
 Size = tuple[int, int]
 # Past this, a mistake is far likelier than a wish: such atoms take hours and gigabytes.
 MAX_WHOLE_PIXELS = 512 * 512
+_Item = TypeVar("_Item")
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def read_examples(
     path: Path, scratch: Path, *, size: Size | None, patch: Size | None, patches: int, seed: int
-) -> Any:
+) -> LazyArray:
     """An array-like of examples for `OSDL.fit`.
 
     Images that need decoding or resizing go once into a nameless file in the folder `scratch`.
@@ -38,9 +40,9 @@ def read_examples(
         return rows
     if is_array(path) or is_store(path):
         stack = read_stack(path)
-        images = stack.pixels
+        images: LazyArray | list[np.ndarray] = stack.pixels
         if not chosen:
-            _check_size(images.shape[1:3], str(path))
+            _check_size(stack.pixels.shape[1:3], str(path))
         if size or stack.channel_axis:
             indices = _progress(range(len(images)))
             gray = ((f"image {i} of {path}", _to_gray(stack.pixels[i])) for i in indices)
@@ -55,7 +57,10 @@ def read_examples(
             images = _spool(gray, scratch, size, patch)
     if len(images) == 0:
         raise ValueError(f"{path} holds no usable images")
-    return RandomPatches(images, patch, patches, seed) if patch else images
+    if patch:
+        return RandomPatches(images, patch, patches, seed)
+    assert not isinstance(images, list)
+    return images
 
 
 def _check_size(shape: tuple[int, ...], source: str) -> None:
@@ -66,7 +71,7 @@ def _check_size(shape: tuple[int, ...], source: str) -> None:
         )
 
 
-def _progress(items: Iterable[Any]) -> Iterable[Any]:
+def _progress(items: Iterable[_Item]) -> Iterable[_Item]:
     return tqdm(items, "reading", delay=1, leave=False, disable=None)
 
 
@@ -80,7 +85,7 @@ def _gray_pages(photos: list[Path]) -> Iterator[tuple[str, np.ndarray]]:
                 raise
             complain(f"skipped: {error}")
             continue
-        for index, page in enumerate(stack.pixels):
+        for index, page in enumerate(stack.pixels[:]):
             if stack.alpha is None:
                 gray = _to_gray(page)
             elif page.dtype == np.uint8:
@@ -105,7 +110,7 @@ class _MixedDepths(Exception):
 
 def _spool(
     images: Iterable[tuple[str, np.ndarray]], scratch: Path, size: Size | None, patch: Size | None
-) -> Any:
+) -> np.ndarray | list[np.ndarray]:
     """Images in a memory map: a list of any sizes for patches, else one array."""
     shapes: list[tuple[int, ...]] = []
     dtypes = set()

@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -15,6 +15,9 @@ from PIL import Image
 
 from trainlets.faces.cropping.framing import RIGHT_ANGLE, Frame, cut_out
 from trainlets.faces.cropping.settings import CropSettings
+
+if TYPE_CHECKING:
+    from mediapipe.tasks.python.vision import FaceDetector
 
 # One pass finds a face that spans this share of the view: either model in gray, and the
 # full-range one in colour.
@@ -159,7 +162,7 @@ def open_detector(settings: CropSettings) -> MediaPipeDetector | HaarDetector:
     return (HaarDetector if settings.detector == "haar" else MediaPipeDetector)(settings)
 
 
-def open_model(path: str, min_confidence: float) -> Any:
+def open_model(path: str, min_confidence: float) -> "FaceDetector":
     try:
         from mediapipe.tasks.python import BaseOptions, vision
 
@@ -178,7 +181,7 @@ def open_model(path: str, min_confidence: float) -> Any:
         ) from error
 
 
-def run_model(model: Any, pixels: np.ndarray) -> list[Frame]:
+def run_model(model: "FaceDetector", pixels: np.ndarray) -> list[Frame]:
     """One pass of a MediaPipe model over (height, width) or (height, width, 3) pixels."""
     import mediapipe
 
@@ -204,7 +207,7 @@ def _quietly() -> Iterator[None]:
             os.dup2(errors.fileno(), 2)
 
 
-def _look(model: Any, photo: Image.Image, view: Frame, side: int) -> list[Frame]:
+def _look(model: "FaceDetector", photo: Image.Image, view: Frame, side: int) -> list[Frame]:
     pixels = cut_out(photo, view, side, black_outside=True)
     faces = (face.moved(view.size / side, view.corner) for face in run_model(model, pixels))
     return [face.turned(view.tilt, view.centre) for face in faces]

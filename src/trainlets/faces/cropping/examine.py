@@ -7,13 +7,13 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from trainlets.faces.cropping.detection import open_detector
 from trainlets.faces.cropping.framing import RIGHT_ANGLE, Frame, cut_out
+from trainlets.faces.cropping.record import Record
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.photos.duplicates import hash_photo
 from trainlets.faces.photos.name_tables import read_names
@@ -24,8 +24,6 @@ from trainlets.io.photos import UnreadableImage, has_photo_suffix, read_image
 PREVIEW_SIDE = 192
 _PREVIEW_RATE = 64
 _LEAST_INSIDE = 0.6
-
-Record = dict[str, Any]
 
 
 class Examiner:
@@ -96,7 +94,7 @@ def _prominence(frame: Frame, width: int, height: int) -> float:
 
 
 def _dropped(record: Record, status: str, reason: str) -> tuple[Record, list[np.ndarray]]:
-    record.update(status=status, reason=reason)
+    record |= {"status": status, "reason": reason}
     return record, []
 
 

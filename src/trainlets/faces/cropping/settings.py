@@ -2,8 +2,10 @@
 
 import os
 from dataclasses import dataclass
+from typing import Literal, get_args
 
-DETECTORS = ("mediapipe", "haar")
+DetectorName = Literal["mediapipe", "haar"]
+DETECTORS = get_args(DetectorName)
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class CropSettings:
         Read no more photos than this, shared evenly among the sources.
     """
 
-    detector: str = "mediapipe"
+    detector: DetectorName = "mediapipe"
     models: tuple[str, ...] = ()
     min_size: int = 64
     min_confidence: float = 0.5

@@ -11,12 +11,13 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from functools import cache
-from typing import Any
+from multiprocessing.process import BaseProcess
 
 import cv2
 import numpy as np
 
-from trainlets.faces.cropping.examine import Examiner, Record
+from trainlets.faces.cropping.examine import Examiner
+from trainlets.faces.cropping.record import Record
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.photos.sources import Entry, Position
 
@@ -94,6 +95,6 @@ def _start_worker() -> None:
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
 
 
-def _die_with(parent: Any) -> None:
+def _die_with(parent: BaseProcess) -> None:
     parent.join()
     os._exit(1)

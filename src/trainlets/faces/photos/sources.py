@@ -14,6 +14,7 @@ from typing import IO
 from trainlets.faces.photos.people import NAME_TABLES
 from trainlets.io.folders import is_regular_file, is_side_file, list_files
 from trainlets.io.photos import is_photo
+from trainlets.runtime.types import PathLike
 
 MAX_FILE_BYTES = 512 * 2**20
 _ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
@@ -53,12 +54,12 @@ class Entry:
         return not isinstance(self.content, tuple) and is_photo(self.name, self.content)
 
 
-def locate(path: str | os.PathLike[str]) -> Path:
+def locate(path: PathLike) -> Path:
     """An absolute path for what the user typed. A `~name` that is nobody's home stays a name."""
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
-def list_parts(sources: Iterable[str | os.PathLike[str]]) -> list[Part]:
+def list_parts(sources: Iterable[PathLike]) -> list[Part]:
     """Find what there is to read."""
     parts: dict[Path, Part] = {}
     homes: dict[Path, Path] = {}

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -44,11 +43,12 @@ from trainlets.faces.store.recipe import Recipe, list_differences, make_recipe, 
 from trainlets.faces.store.shards import SHARD_FILES, count_shards, read_shard, write_shard
 from trainlets.io.folders import is_side_file
 from trainlets.runtime.atomic import atomic_write, write_json
+from trainlets.runtime.types import PathLike
 
 
 def build_store(
-    sources: Iterable[str | os.PathLike[str]],
-    out: str | os.PathLike[str],
+    sources: Iterable[PathLike],
+    out: PathLike,
     settings: CropSettings | None = None,
     *,
     workers: int = 1,
@@ -181,9 +181,9 @@ def _finish(folder: Path, parts: Sequence[Part], recipe: Recipe) -> None:
         counts = describe_counts(total_counts(account.counts))
         raise ValueError(f"found no face in {sources} ({counts}); see {folder / MANIFEST}")
     write_samples(folder, account, photo_index.all_faces)
-    index: dict[str, Any] = photo_index.index()
+    index = photo_index.index()
     with atomic_write(folder / INDEX) as file:
-        np.savez(file, **index)
+        np.savez(file, allow_pickle=False, **index)
     header = {
         "trainlets_faces": VERSION,
         "faces": len(index["rows"]),

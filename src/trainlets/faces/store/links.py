@@ -7,6 +7,7 @@ from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.photos.sources import list_parts
 from trainlets.faces.store.reading import follow_link, is_store, load_faces, read_header
 from trainlets.faces.store.recipe import make_recipe, name_recipe
+from trainlets.runtime.types import PathLike
 
 
 def is_current(
@@ -20,7 +21,7 @@ def is_current(
         return False
     stored = read_header(follow_link(link))["recipe"]
     numbers = [n for n, archive in enumerate(downloads) if archive.exists()]
-    sources: list[str | Path] = [*(downloads[n] for n in numbers), *paths]
+    sources: list[PathLike] = [*(downloads[n] for n in numbers), *paths]
     numbers += range(len(downloads), len(downloads) + len(paths))
     recipe = make_recipe(list_parts(sources), settings)
     inputs = [part | {"given": numbers[part["given"]]} for part in recipe["inputs"]]

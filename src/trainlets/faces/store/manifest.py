@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from trainlets.faces.cropping.record import Record
 from trainlets.faces.photos.sources import Part
 from trainlets.faces.store.photo_index import PhotoIndex
 from trainlets.faces.store.shards import read_shards
@@ -26,9 +26,9 @@ class Account:
     """The number of files of each status, by source, and a few records of each status."""
 
     counts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    samples: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    samples: dict[str, list[Record]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, source: str, record: dict[str, Any]) -> None:
+    def add(self, source: str, record: Record) -> None:
         self.counts[source][record["status"]] += 1
         samples = self.samples[record["status"]]
         if record["status"] != "kept":
@@ -65,7 +65,7 @@ def write_manifest(folder: Path, parts: Sequence[Part], photo_index: PhotoIndex)
     return account
 
 
-def _mark_repeats(folder: Path, photo_index: PhotoIndex) -> Iterator[dict[str, Any]]:
+def _mark_repeats(folder: Path, photo_index: PhotoIndex) -> Iterator[Record]:
     """Yield all records. Those with faces get their first row; repeats get their status."""
     first_face = np.zeros(len(photo_index.original), np.int64)
     photo = row = face = 0
@@ -78,7 +78,7 @@ def _mark_repeats(folder: Path, photo_index: PhotoIndex) -> Iterator[dict[str, A
                     face += count
                 else:
                     reason = f"a copy of the photo of face {first_face[original]}"
-                    record.update(status="duplicate", reason=reason)
+                    record |= {"status": "duplicate", "reason": reason}
                 photo, row = photo + 1, row + count
             yield record
 

@@ -3,6 +3,7 @@
 import base64
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from trainlets.faces import SIDE
 from trainlets.faces.cropping.examine import PREVIEW_SIDE
+from trainlets.faces.cropping.record import Record
 from trainlets.faces.store.manifest import Account
 from trainlets.faces.store.reading import Faces
 from trainlets.io.photos import read_image
@@ -21,7 +23,7 @@ _COLUMNS, _GAP, _TITLE, _LABEL = 10, 6, 30, 18
 _LISTED_SOURCES = 12
 
 
-def total_counts(counts: dict[str, Any]) -> dict[str, int]:
+def total_counts(counts: Mapping[str, Mapping[str, int]]) -> dict[str, int]:
     """Add up the sources' counts of files, the commonest status first."""
     return dict(sum(map(Counter, counts.values()), Counter[str]()).most_common())
 
@@ -94,7 +96,7 @@ def write_samples(folder: Path, account: Account, faces: Faces) -> None:
         )
 
 
-def _preview(record: dict[str, Any]) -> Image.Image:
+def _preview(record: Record) -> Image.Image:
     return read_image(base64.b64decode(record["preview"]), "RGB")
 
 

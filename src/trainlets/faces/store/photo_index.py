@@ -6,12 +6,12 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from trainlets.faces.cropping.record import Record
 from trainlets.faces.photos.duplicates import HASH_BYTES, find_copies
 from trainlets.faces.photos.people import comparable, identify
 from trainlets.faces.photos.sources import Part
@@ -66,7 +66,7 @@ class PhotoIndex:
         )
         self.original = _first_of_group(len(table), self._copies)
 
-    def person(self, record: dict[str, Any]) -> str:
+    def person(self, record: Record) -> str:
         """Whom a photo is filed under, or "". A folder that holds all the photos names nobody."""
         person = self._identify(record)[0]
         if person.endswith("/"):
@@ -97,16 +97,16 @@ class PhotoIndex:
             "mentions": np.unique(np.stack([scene[named], self._person[named]], axis=1), axis=0),
         }
 
-    def _note_names(self, record: dict[str, Any]) -> None:
+    def _note_names(self, record: Record) -> None:
         self._names |= record.get("names", {})
         folders = self._folders[self._source(record)]
         if record["status"] == "kept" and len(folders) < 2:
             folders.add(self._identify(record)[0])
 
-    def _identify(self, record: dict[str, Any]) -> tuple[str, str]:
+    def _identify(self, record: Record) -> tuple[str, str]:
         return identify(f"{self._parts[record['part']].album}/{record['name']}")
 
-    def _source(self, record: dict[str, Any]) -> str:
+    def _source(self, record: Record) -> str:
         return self._parts[record["part"]].source
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from trainlets.faces import SIDE
+from trainlets.runtime.types import PathLike
 
 VERSION = 2
 HEADER, INDEX, SHARDS = "store.json", "index.npz", "shards"
@@ -57,7 +58,18 @@ class Faces:
         return hashlib.sha256(self.content_hash.encode() + rows).hexdigest()[:16]
 
     def subset(self, indices: ArrayLike | slice, mirror: bool = False) -> "Faces":
-        """Select faces without reading them. With `mirror`, each is followed by its mirror copy."""
+        """Select faces without reading them.
+
+        Parameters
+        ----------
+        indices : array-like of int or bool, or slice
+        mirror : bool, default=False
+            Follow each face by its mirror copy.
+
+        Returns
+        -------
+        Faces
+        """
         rows = np.atleast_1d(self._select(indices))
         return replace(self, rows=np.stack([rows, ~rows], axis=1).ravel() if mirror else rows)
 
@@ -107,18 +119,31 @@ class Faces:
         faces[mirrored] = faces[mirrored, :, ::-1]
 
 
-def load_faces(path: str | os.PathLike[str]) -> Faces:
+def load_faces(path: PathLike) -> Faces:
     """Open a finished store, as made by `trainlets crop` or by the workflow.
 
     Parameters
     ----------
-    path : path
+    path : str or path-like
         The store's folder, or one of the workflow's `.store` files, which name a folder.
 
     Returns
     -------
     Faces
-        Array-like of shape (n, 128, 128) and dtype uint8.
+        A read-only array-like of shape (n, 128, 128) and dtype uint8. Indexing it reads those
+        faces from disk, and `subset` selects some without reading them. The learners take it as
+        they would an array.
+
+    Raises
+    ------
+    ValueError
+        If the path is no store, or one that is unfinished, damaged or from a newer release.
+
+    Examples
+    --------
+    >>> faces = load_faces("faces/")  # doctest: +SKIP
+    >>> faces[:10].shape  # doctest: +SKIP
+    (10, 128, 128)
     """
     folder = follow_link(Path(path))
     header = read_header(folder)
@@ -144,7 +169,7 @@ def read_index(folder: Path, *names: str) -> list[np.ndarray]:
         raise ValueError(f"{folder / INDEX} is missing or damaged ({error})") from error
 
 
-def is_store(path: str | os.PathLike[str]) -> bool:
+def is_store(path: PathLike) -> bool:
     """Tell whether a path is a store, finished or not."""
     return (follow_link(Path(path)) / HEADER).is_file()
 

@@ -51,7 +51,7 @@ def list_differences(folder: Path, old: Recipe, new: Recipe) -> list[str]:
     return changed if same_photos else [*changed, "photos"]
 
 
-def _contents(recipe: Recipe) -> list[list[Any]]:
+def _contents(recipe: Recipe) -> list[list[object]]:
     return [[part.get(key) for key in ("given", "album", "digest")] for part in recipe["inputs"]]
 
 

@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
 from trainlets.faces import SIDE
+from trainlets.faces.cropping.record import Record
 from trainlets.faces.store.reading import fits, shard_path
 from trainlets.runtime.atomic import atomic_write, write_json
 
@@ -26,8 +27,14 @@ _FORM = {
 }
 
 
+class Shard(TypedDict):
+    faces: int
+    sha256: str  # Of the `.npy`.
+    records: list[Record]
+
+
 def write_shard(
-    folder: Path, shard: int, results: Iterable[tuple[dict[str, Any], list[np.ndarray]]]
+    folder: Path, shard: int, results: Iterable[tuple[Record, list[np.ndarray]]]
 ) -> bool:
     """Write the next `SHARD_FILES` results; False if there are none. The records commit it."""
     records, faces = [], []
@@ -60,7 +67,7 @@ def count_shards(folder: Path) -> int:
     )
 
 
-def read_shard(folder: Path, shard: int) -> dict[str, Any]:
+def read_shard(folder: Path, shard: int) -> Shard:
     path = shard_path(folder, shard, ".json")
     with suppress(ValueError):
         content = json.loads(path.read_bytes())
@@ -69,9 +76,9 @@ def read_shard(folder: Path, shard: int) -> dict[str, Any]:
     raise ValueError(f"{path} is damaged: delete it, and run the command again")
 
 
-def read_shards(folder: Path) -> Iterator[dict[str, Any]]:
+def read_shards(folder: Path) -> Iterator[Shard]:
     return (read_shard(folder, shard) for shard in range(count_shards(folder)))
 
 
-def _checksum(content: dict[str, Any]) -> int:
+def _checksum(content: object) -> int:
     return zlib.crc32(json.dumps(content).encode())

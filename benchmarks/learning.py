@@ -12,10 +12,11 @@ import skimage.data
 from sklearn.exceptions import ConvergenceWarning
 
 import trainlets as tl
-from benchmarks.data import SIZES, centre, load_sides, rmse
+from benchmarks.data import SIZES, load_sides, rmse
 from benchmarks.measure import apart, clock
 from benchmarks.steps import BATCH_SIZE, PUBLISHED
 from trainlets.runtime.threads import count_threads
+from trainlets.study.report.metrics import centre
 
 # The peers' curves go on for this many times our training time.
 _PATIENCE = 2
@@ -56,7 +57,7 @@ def compare(train, test, size, peers):
 
 def _peer_curve(learner, train, test, size, budget):
     """The peers start from examples, which already code unseen faces well."""
-    signals, test, (n_atoms, _, count) = centre(train[:]), centre(test[:]), size
+    signals, test, (n_atoms, _, count) = centre(train[:])[0], centre(test[:])[0], size
     random = np.random.default_rng(0)
     atoms = signals[np.resize(random.permutation(len(signals)), n_atoms)]
     atoms += random.standard_normal(atoms.shape, np.float32)

@@ -1,4 +1,5 @@
 # The public names. Editors read this file, and so does lazy_loader, in __init__.py.
+from .dictionary.dense import DenseDictionary as DenseDictionary
 from .dictionary.sparse import SparseDictionary as SparseDictionary
 from .dictionary.wavelets import WaveletBasis as WaveletBasis
 from .faces.store.reading import load_faces as load_faces
@@ -12,6 +13,7 @@ from .ksvd.size_reducing import SizeReducingKSVD as SizeReducingKSVD
 from .learning.osdl import OSDL as OSDL
 from .pursuit.encode import sparse_encode as sparse_encode
 from .pursuit.encode import sparse_encode_path as sparse_encode_path
+from .pursuit.sparse_coder import SparseCoder as SparseCoder
 from .restoration.denoising import denoise as denoise
 from .restoration.inpainting import inpaint as inpaint
 from .restoration.reconstruction import reconstruct as reconstruct

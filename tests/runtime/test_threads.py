@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,11 @@ from trainlets.runtime.threads import count_threads, parallel_for, serial_blas
 
 
 def blas_threads():
-    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+    """Of NumPy and SciPy. OpenCV and SPAMS, which other tests may load, each bring their own."""
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return [
+        pool["num_threads"] for pool in pools if not re.search("opencv|spams", pool["filepath"])
+    ]
 
 
 def test_a_job_keeps_to_the_cores_that_it_was_given(monkeypatch):

@@ -15,6 +15,8 @@ from trainlets.ksvd.sweep import RULES, TrainingSignals, sweep
 from trainlets.runtime.threads import serial_blas
 from trainlets.runtime.types import Data, RandomSeed
 
+Update = Literal["ksvd", "aksvd", "sgk", "nsgk"]
+Replacement = Literal["split", "post", "worst", "random", "keep", "drop"]
 _CHOICES = {
     "update": (None, *RULES),
     "replacement": (*REPLACEMENTS, "split"),
@@ -74,8 +76,8 @@ class KSVD(DenseLearner):
         n_components: int | None = None,
         n_nonzero_coefs: int | None = None,
         *,
-        update: Literal["ksvd", "aksvd", "sgk", "nsgk"] | None = None,
-        replacement: Literal["split", "post", "worst", "random", "keep", "drop"] = "split",
+        update: Update | None = None,
+        replacement: Replacement = "split",
         max_iter: int = 50,
         dict_init: DictionaryLike | None = None,
         pursuit: Literal["omp", "ormp"] | None = None,

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from trainlets.kernels.layouts import Array
 from trainlets.runtime.sampling import evenly_spaced
@@ -30,7 +29,7 @@ class Examples:
     """
 
     def __init__(
-        self, data: LazyArray, masks: np.ndarray | None, dtype: DTypeLike, scale: float = 1.0
+        self, data: LazyArray, masks: np.ndarray | None, dtype: np.dtype, scale: float = 1.0
     ) -> None:
         self.data, self.masks, self.dtype, self.scale = data, masks, np.dtype(dtype), scale
 

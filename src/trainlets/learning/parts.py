@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from trainlets.learning.adaptive import AdaptiveStep
 from trainlets.learning.clearing import PostClearing, RandomClearing, WorstExampleClearing
@@ -14,7 +14,7 @@ from trainlets.pursuit.methods import MatchingPursuit, SubspacePursuit
 
 _Role = TypeVar("_Role")
 # A user's own part: the object, or a class to make it from.
-Part = _Role | type[_Role]
+Part: TypeAlias = _Role | type[_Role]
 
 _BUILT_IN: dict[str, dict[str, Callable[..., Any]]] = {
     "pursuit": {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainlets.ksvd.fixed_size import KSVD
+from trainlets.ksvd.fixed_size import KSVD, Replacement, Update
 from trainlets.ksvd.replacement import REPLACEMENTS
 from trainlets.ksvd.sweep import RULES
 from trainlets.runtime.threads import count_threads, parallel_for
@@ -21,7 +21,7 @@ def run_replacement(
     A run's patches from `pool` and its Gaussian start serve every update and replacement.
     """
 
-    def learn(run: int, atoms: int, update: str, replacement: str) -> pd.DataFrame:
+    def learn(run: int, atoms: int, update: Update, replacement: Replacement) -> pd.DataFrame:
         random = np.random.default_rng(run)
         patches = pool[random.permutation(len(pool))[: settings["patches"]]]
         model = KSVD(

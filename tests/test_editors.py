@@ -73,12 +73,13 @@ def test_a_docstring_names_every_parameter(expression):
 SCRIPT = """
 import numpy as np
 import trainlets as tl
+from trainlets.learning.steps import PublishedStep
 
 image = np.zeros((64, 64))
 signals, atoms = np.ones((5, 64)), np.eye(64)
 patches = tl.RandomPatches([image], 8, 1000, random_state=0)
 model = tl.OSDL(n_components=64, random_state=0).fit(patches)
-tl.OSDL().fit(tl.load_faces("faces"))
+tl.OSDL(pursuit="sp", update=PublishedStep()).fit(tl.load_faces("faces"))
 tl.RandomPatches(tl.load_faces("faces"), (8, 4), 1000)
 tl.KSVD(update="ksvd").fit(signals).transform(signals)
 tl.sparse_encode(signals, atoms, 3, method="omp").toarray()
@@ -97,6 +98,8 @@ MISTAKES = {
     'tl.sparse_encode_path(signals, atoms, [1, 2], method="opm")': "opm",
     'tl.SparseCoder(atoms, method="opm")': "opm",
     'tl.KSVD(update="ksdv")': "ksdv",
+    'tl.OSDL(pursuit="opm")': "opm",
+    'tl.OSDL(update="adaptiv")': "adaptiv",
     "tl.OSDL(n_component=64)": "n_component",
     "tl.denoise(image, model, sigam=25)": "sigam",
 }

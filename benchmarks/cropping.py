@@ -31,8 +31,8 @@ from trainlets.faces.splits import make_split
 from trainlets.faces.store.build import build_store
 from trainlets.faces.store.overview import total_counts
 from trainlets.faces.store.reading import HEADER, INDEX, SHARDS, read_header, shard_path
-from trainlets.faces.store.shards import write_json
 from trainlets.io.photos import has_photo_suffix, read_image
+from trainlets.runtime.atomic import write_json
 from trainlets.runtime.threads import count_threads
 
 CORES = count_threads(None)

@@ -25,7 +25,10 @@ PUBLISHED = {"update": "published", "pursuit": "sp", "thresholding": "global", "
 def test_a_model_loses_nothing(name, tmp_path):
     tl.save(tl.load(RELEASED / f"{name}.npz"), tmp_path / "again.npz")
     then, now = (dict(np.load(p)) for p in (RELEASED / f"{name}.npz", tmp_path / "again.npz"))
-    assert json.loads(str(now.pop("header"))) == json.loads(str(then.pop("header")))
+    header = json.loads(str(then.pop("header"))) | {"version": 2}
+    if name in ("ksvd", "size_reducing"):
+        header["fitted"]["dict"]["atom_shape_"] = {"tuple": [ROWS.shape[1]]}
+    assert json.loads(str(now.pop("header"))) == header
     np.testing.assert_equal(now, then)
 
 

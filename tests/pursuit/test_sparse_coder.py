@@ -133,8 +133,9 @@ def test_it_survives_pickling_cloning_and_a_search_with_a_model_inside():
     assert len(coder.get_feature_names_out()) == 20
     grid = {"sparsecoder__n_nonzero_coefs": [1, 20]}
     search = GridSearchCV(make_pipeline(coder, Ridge(1e-6)), grid, cv=3, error_score="raise")
-    target = ROWS @ coder.dictionary.components_[0]
-    assert search.fit(ROWS, target).best_params_ == {"sparsecoder__n_nonzero_coefs": 20}
+    planted = np.random.default_rng(0).standard_normal((90, 20))
+    search.fit(planted @ coder.dictionary.components_, planted.sum(axis=1))
+    assert search.best_params_ == {"sparsecoder__n_nonzero_coefs": 20}
     assert coder.n_nonzero_coefs == 3
 
 

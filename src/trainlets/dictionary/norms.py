@@ -36,5 +36,8 @@ def unit_rows(device: Device, rows: Array, name: str) -> tuple[Array, np.ndarray
         values /= np.where(peaks > 0, peaks, 1)
         sizes = np.linalg.norm(values, axis=1, keepdims=True)
         unit[extreme] = device.upload((values * reciprocal(np, sizes)).astype(squares.dtype))
-        norms[~ordinary] = (peaks * sizes)[:, 0]
+        with np.errstate(over="ignore"):
+            norms[~ordinary] = (peaks * sizes)[:, 0]
+        if norms.max() > np.finfo(squares.dtype).max:
+            raise ValueError(f"{name} holds values too large to sum; mark fill values with a mask")
     return unit, norms

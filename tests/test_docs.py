@@ -34,3 +34,11 @@ def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_architecture_page_names_every_folder_and_no_other():
+    page, package = (ROOT / "docs/architecture.md").read_text(), ROOT / "src/trainlets"
+    paths = [p.relative_to(package).as_posix() for p in package.rglob("*.py")]
+    folders = {path.split("/")[-2] for path in paths if "/" in path}
+    assert set(re.findall(r"`(\w+)/`", page)) == folders
+    assert set(re.findall(r"`(?!tests)(\w+/[\w/]+\.py)`", page)) <= set(paths)

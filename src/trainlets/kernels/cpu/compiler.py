@@ -51,13 +51,22 @@ def _cache_folder(chosen: str, version: str) -> Path | None:
 
 
 def helper(
-    function: Callable[..., Any] | None = None, *, allocates: bool = False, inline: bool = False
+    function: Callable[..., Any] | None = None,
+    *,
+    allocates: bool = False,
+    inline: bool = False,
+    reorders: bool = True,
 ) -> Any:
     """Compile a function that only kernels call: no Python wrapper, so it compiles sooner.
 
     Unless it `allocates`, it skips atomic reference counting. Make it `inline` where passing its
     arrays would cost more than its work.
+
+    A kernel from the cache calls its own copy of a large helper, optimised a second time, and a
+    fresh one does not. If the two round differently, deny the helper `reorders` of its arithmetic.
     """
-    options = OPTIONS if allocates else UNCOUNTED_OPTIONS
+    options = (OPTIONS if allocates else UNCOUNTED_OPTIONS) | (
+        {} if reorders else {"fastmath": False}
+    )
     jit = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=inline, **options)
     return jit if function is None else jit(function)

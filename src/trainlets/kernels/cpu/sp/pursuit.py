@@ -10,7 +10,15 @@ from trainlets.kernels.cpu.compiler import helper, kernel
 from trainlets.kernels.cpu.sp.block import Block, hold, pack_block
 from trainlets.kernels.cpu.sp.triangle import allocate_triangle, multiply_triangle, pack_triangle
 from trainlets.kernels.cpu.vectors.selection import select_largest
-from trainlets.kernels.cpu.vectors.simd import aligned_zeros, peek, poke
+from trainlets.kernels.cpu.vectors.simd import (
+    aligned_zeros,
+    lane_sum,
+    lanes_of,
+    load,
+    peek,
+    poke,
+    splat,
+)
 from trainlets.kernels.layouts import Array, Limits, Problem
 
 
@@ -124,7 +132,7 @@ def _merge(out: Array, first: Array, second: Array) -> int:
     return size
 
 
-@helper
+@helper(reorders=False)
 def _solve(
     work: Workspace,
     triangle: Array | None,
@@ -168,17 +176,21 @@ def _solve(
         for t in range(size):
             poke(residual, t, peek(residual, t) - stride * peek(product, t) * peek(scales, t))
         previous, squared = squared, _dot(residual, residual, size)
+        kept = squared / previous
         for t in range(size):
-            poke(direction, t, peek(residual, t) + squared / previous * peek(direction, t))
+            poke(direction, t, peek(residual, t) + kept * peek(direction, t))
     explained = 0.0
     for t in range(size):
         explained += x[t] * (np.float64(target[support[t]] * scales[t]) + residual[t])
     return 1 - explained
 
 
-@helper
+@helper(reorders=False)
 def _dot(a: Array, b: Array, size: int) -> float:
-    total = a.dtype.type(0)
-    for t in range(size):
+    whole, sums = size - size % lanes_of(a), splat(a, 0)
+    for at in range(0, whole, lanes_of(a)):
+        sums = sums + load(a, at) * load(b, at)
+    total = lane_sum(sums)
+    for t in range(whole, size):
         total += peek(a, t) * peek(b, t)
     return total

@@ -25,14 +25,14 @@ import psutil
 import trainlets as tl
 from trainlets.faces.cropping.detection import open_model, run_model
 from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.orl_and_models import fetch_models
 from trainlets.faces.photos.sources import list_parts, read_entries
-from trainlets.faces.photos.wheels import fetch_models
 from trainlets.faces.splits import make_split
 from trainlets.faces.store.build import build_store
 from trainlets.faces.store.overview import total_counts
 from trainlets.faces.store.reading import HEADER, INDEX, SHARDS, read_header, shard_path
-from trainlets.io.photos import has_photo_suffix, read_image
-from trainlets.runtime.atomic import write_json
+from trainlets.io.images.eight_bit import has_photo_suffix, read_image
+from trainlets.runtime.atomic_files import write_json
 from trainlets.runtime.threads import count_threads
 
 CORES = count_threads(None)

@@ -25,7 +25,7 @@ def load_sides(photos):
     if not (photos and is_store(photos)):
         from trainlets.faces.cropping.settings import CropSettings
         from trainlets.faces.jobs import link_store
-        from trainlets.faces.photos.wheels import cache_folder, fetch_models, fetch_orl
+        from trainlets.faces.photos.orl_and_models import cache_folder, fetch_models, fetch_orl
 
         link = cache_folder() / "stores" / "benchmark.store"
         settings = CropSettings(models=fetch_models())

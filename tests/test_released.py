@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import trainlets as tl
-from trainlets.learning.adaptive import AdaptiveStep
+from trainlets.learning.adaptive_step import AdaptiveStep
 from trainlets.learning.steps import PublishedStep
 from trainlets.learning.thresholding import AtomwiseThresholding
 

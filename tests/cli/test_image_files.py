@@ -16,7 +16,7 @@ from trainlets.cli import main
 from trainlets.cli.common import training_data
 from trainlets.cli.common.masks import read_mask
 from trainlets.cli.common.stacks import read_stack
-from trainlets.io.photos import UnreadableImage
+from trainlets.io.images.eight_bit import UnreadableImage
 
 
 def noise(*shape, dtype="u2"):

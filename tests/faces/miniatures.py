@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from scipy.io import savemat
 
-from trainlets.faces.photos.wheels import fetch_orl
+from trainlets.faces.photos.orl_and_models import fetch_orl
 
 
 @cache

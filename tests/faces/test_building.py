@@ -28,7 +28,7 @@ from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.store import build, shards
 from trainlets.faces.store.build import build_store
 from trainlets.faces.store.reading import load_faces
-from trainlets.io.photos import list_photos
+from trainlets.io.images.eight_bit import list_photos
 
 
 @pytest.fixture

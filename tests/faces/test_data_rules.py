@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from faces.miniatures import jpeg, manifest, name_table, write
 
-from trainlets.faces.photos.wheels import cache_folder, fetch_models
+from trainlets.faces.photos.orl_and_models import cache_folder, fetch_models
 from trainlets.faces.splits import load_split
 from trainlets.faces.store.reading import load_faces
 

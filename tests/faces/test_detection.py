@@ -10,7 +10,7 @@ from trainlets.faces.cropping import detection
 from trainlets.faces.cropping.detection import open_detector
 from trainlets.faces.cropping.framing import Frame, cut_out
 from trainlets.faces.cropping.settings import CropSettings
-from trainlets.faces.photos.wheels import fetch_models
+from trainlets.faces.photos.orl_and_models import fetch_models
 from trainlets.faces.store.build import build_store
 
 

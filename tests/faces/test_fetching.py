@@ -7,8 +7,8 @@ import pytest
 from faces.miniatures import orl_files, write
 from PIL import Image
 
-from trainlets.faces.photos import wheels
-from trainlets.faces.photos.download import download
+from trainlets.faces.photos import orl_and_models
+from trainlets.faces.photos.public_collections import download
 
 CONTENT = np.random.default_rng(0).bytes(300_000)
 MD5 = hashlib.md5(CONTENT).hexdigest()
@@ -86,11 +86,15 @@ def test_a_missing_file_is_not_asked_for_twice(server, tmp_path):
     assert len(server.starts) == 1
 
 
-@pytest.mark.parametrize("function", [wheels.fetch_orl, wheels.fetch_models])
+@pytest.mark.parametrize("function", [orl_and_models.fetch_orl, orl_and_models.fetch_models])
 def test_a_wheel_with_other_content_is_refused(tmp_path, monkeypatch, function):
-    members = {f"mediapipe/modules/face_detection/{name}": b"other" for name in wheels.MODELS}
+    members = {
+        f"mediapipe/modules/face_detection/{name}": b"other" for name in orl_and_models.MODELS
+    }
     monkeypatch.setenv("TRAINLETS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(wheels, "_wheel", lambda _: nullcontext(write(tmp_path / "w.zip", members)))
+    monkeypatch.setattr(
+        orl_and_models, "_wheel", lambda _: nullcontext(write(tmp_path / "w.zip", members))
+    )
     with pytest.raises(ValueError, match="SHA-256"):
         function()
     assert {file.suffix for file in (tmp_path / "cache").iterdir()} <= {".lock"}

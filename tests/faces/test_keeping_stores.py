@@ -9,7 +9,7 @@ from faces.miniatures import contents, jpeg, write
 
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.jobs import link_store
-from trainlets.faces.photos import digests
+from trainlets.faces.photos import file_hashes
 from trainlets.faces.photos.sources import list_parts
 from trainlets.faces.store import recipe
 from trainlets.faces.store.build import build_store
@@ -43,7 +43,7 @@ def test_only_the_photos_and_their_names_identify_a_store(photos):
 
 def test_a_photo_is_read_once_until_it_changes(photos, tmp_path, monkeypatch):
     monkeypatch.setenv("TRAINLETS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(digests, "_SETTLED_SECONDS", -1)
+    monkeypatch.setattr(file_hashes, "_SETTLED_SECONDS", -1)
     read, digest = [], hashlib.file_digest
     monkeypatch.setattr(hashlib, "file_digest", lambda f, k: read.append(f.name) or digest(f, k))
     name = name_of(photos)
@@ -58,7 +58,7 @@ def test_a_photo_is_read_once_until_it_changes(photos, tmp_path, monkeypatch):
 def test_a_damaged_cache_of_hashes_stops_nothing(photos, tmp_path, monkeypatch):
     name = name_of(photos)
     monkeypatch.setenv(
-        "TRAINLETS_CACHE", str(write(tmp_path / "c", {"digests.sqlite": b"x" * 999}))
+        "TRAINLETS_CACHE", str(write(tmp_path / "c", {"file_hashes.sqlite": b"x" * 999}))
     )
     with pytest.warns(UserWarning, match="cannot be used"):
         assert name_of(photos) == name

@@ -10,10 +10,10 @@ from PIL import Image, ImageOps
 
 from trainlets.faces.cropping.examine import Examiner
 from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.orl_and_models import fetch_models
 from trainlets.faces.photos.sources import Entry
-from trainlets.faces.photos.wheels import fetch_models
 from trainlets.faces.store.build import build_store
-from trainlets.io.photos import UnreadableImage, list_photos, read_image
+from trainlets.io.images.eight_bit import UnreadableImage, list_photos, read_image
 
 
 @pytest.fixture(scope="module")

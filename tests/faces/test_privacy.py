@@ -6,7 +6,7 @@ from importlib.metadata import files
 
 import pytest
 
-from trainlets.faces.photos import wheels
+from trainlets.faces.photos import orl_and_models
 
 # Google's logging service, and the class with which MediaPipe 0.10.35 posts to it.
 USAGE_LOGGER = re.compile(rb"clearcut|HttpLoggingClient", re.IGNORECASE)
@@ -25,4 +25,4 @@ def test_pip_is_not_left_to_look_for_its_own_updates(tmp_path, monkeypatch):
     monkeypatch.setenv("TRAINLETS_CACHE", str(tmp_path))
     monkeypatch.setattr(subprocess, "run", refuse)
     with pytest.raises(OSError, match="--disable-pip-version-check"):
-        wheels.fetch_orl()
+        orl_and_models.fetch_orl()

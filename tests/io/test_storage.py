@@ -7,7 +7,7 @@ from oracles import random_dictionary, smooth_images
 
 import trainlets as tl
 from trainlets.pursuit.methods import MatchingPursuit
-from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.atomic_files import atomic_write
 
 ROWS = smooth_images(80, (6, 8)).astype(np.float32).reshape(80, -1)
 

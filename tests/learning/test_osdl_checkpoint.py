@@ -8,7 +8,7 @@ from oracles import smooth_images
 
 import trainlets as tl
 from trainlets.learning import loop
-from trainlets.learning.adaptive import AdaptiveStep
+from trainlets.learning.adaptive_step import AdaptiveStep
 
 IMAGES = smooth_images(100, (12, 12)).astype(np.float32)
 SETTINGS = {

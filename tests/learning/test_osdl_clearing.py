@@ -8,8 +8,8 @@ import trainlets as tl
 from trainlets.dictionary.resident import ResidentBasis
 from trainlets.kernels.device import get_device
 from trainlets.learning.clearing import PostClearing, RandomClearing, WorstExampleClearing
-from trainlets.learning.examples import Examples
-from trainlets.learning.training import Training
+from trainlets.learning.training_data import Examples
+from trainlets.learning.training_state import Training
 from trainlets.pursuit.methods import MatchingPursuit
 from trainlets.study.original import OriginalClearing, OriginalStep
 

@@ -90,7 +90,8 @@ def test_a_move_may_come_in_any_precision_and_layout():
 def test_the_built_in_parts_read_no_atoms_back_during_a_step(monkeypatch):
     checks = []
     monkeypatch.setattr(
-        "trainlets.learning.training.checked_atoms", lambda _, atoms, *__: checks.append(1) or atoms
+        "trainlets.learning.training_state.checked_atoms",
+        lambda _, atoms, *__: checks.append(1) or atoms,
     )
     fit(update="adaptive")
     assert len(checks) == 1

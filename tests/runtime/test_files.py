@@ -1,6 +1,6 @@
 import os
 
-from trainlets.runtime.atomic import atomic_write, remove_abandoned_writes
+from trainlets.runtime.atomic_files import atomic_write, remove_abandoned_writes
 
 
 def test_two_writers_at_once_each_leave_a_whole_file(tmp_path):

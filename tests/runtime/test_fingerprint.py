@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from trainlets.kernels.cpu import compiler
-from trainlets.runtime.fingerprint import code_fingerprint, fingerprint_imports, source_file
+from trainlets.runtime.code_hashes import code_fingerprint, fingerprint_imports, source_file
 
 SOURCES = {
     "main.py": "import numpy\nfrom kit import step\ndef f(x):\n    if x:\n        g('a')\n    h()",

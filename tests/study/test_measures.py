@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse
 
 import trainlets as tl
-from trainlets.study.reference import compare, key_figures
+from trainlets.study.installation_check import compare, key_figures
 from trainlets.study.report import metrics
 from trainlets.study.report.baselines import pca_errors, wavelet_errors
 from trainlets.study.report.histories import error_curves, final_results

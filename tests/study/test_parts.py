@@ -1,8 +1,8 @@
 import pytest
 
-from trainlets.runtime import fingerprint
-from trainlets.study.report.fingerprints import learner_fingerprints
+from trainlets.runtime import code_hashes
 from trainlets.study.report.plan import Group, Run
+from trainlets.study.report.training_code_hashes import learner_fingerprints
 
 
 def run_with(**settings):
@@ -25,10 +25,10 @@ def test_a_users_part_retrains_for_code_alone(file, addition, retrains, tmp_path
 
 
 def test_the_gpus_kernels_count_on_a_gpu_alone(monkeypatch):
-    summarise = fingerprint._summarise
+    summarise = code_hashes._summarise
     monkeypatch.setattr(
-        "trainlets.study.report.fingerprints.code_fingerprint",
-        fingerprint.code_fingerprint.__wrapped__,
+        "trainlets.study.report.training_code_hashes.code_fingerprint",
+        code_hashes.code_fingerprint.__wrapped__,
     )
     before = [learner_fingerprints(run_with(), device) for device in ("cpu", "cuda")]
     monkeypatch.setattr(

@@ -9,8 +9,8 @@ import yaml
 from snakemake.utils import update_config
 
 from trainlets.study.config.schema import check_config, is_stock
-from trainlets.study.report.fingerprints import part_fingerprints
 from trainlets.study.report.plan import coefficient_counts, faces_needed, plan_runs
+from trainlets.study.report.training_code_hashes import part_fingerprints
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"

@@ -89,7 +89,7 @@ def test_what_a_job_would_refuse_is_refused_first(changes, message):
 def test_a_class_that_fits_its_role_is_accepted():
     parts = {
         "pursuit": "trainlets.pursuit.methods:SubspacePursuit",
-        "update": "trainlets.learning.adaptive:AdaptiveStep",
+        "update": "trainlets.learning.adaptive_step:AdaptiveStep",
         "thresholding": "trainlets.learning.thresholding:GlobalThresholding",
         "clearing": "trainlets.learning.clearing:PostClearing",
     }

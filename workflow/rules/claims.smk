@@ -94,7 +94,7 @@ if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
             runtime=5,
         params:
             bound_by_time=[str(run.name) for run in RUNS.values() if run.bound_by_time],
-            code=job_code("key_figures", "trainlets.study.reference"),
+            code=job_code("key_figures", "trainlets.study.installation_check"),
         script:
             "../scripts/key_figures.py"
 
@@ -115,7 +115,7 @@ if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
             mem_mb=1000,
             runtime=5,
         params:
-            code=job_code("check_reference", "trainlets.study.reference"),
+            code=job_code("check_reference", "trainlets.study.installation_check"),
         script:
             "../scripts/check_reference.py"
 

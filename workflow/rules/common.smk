@@ -5,7 +5,7 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
-from trainlets.runtime.fingerprint import code_fingerprint, fingerprint_imports
+from trainlets.runtime.code_hashes import code_fingerprint, fingerprint_imports
 from trainlets.study.config.feasibility import check_settings
 from trainlets.study.config.overrides import check_overrides
 from trainlets.study.config.paths import as_input, expand_paths

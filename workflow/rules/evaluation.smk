@@ -46,9 +46,9 @@ rule summarise:
         runtime=10,
     params:
         runs=lambda wildcards: runs_of(wildcards.experiment),
-        code=job_code("summarise", "trainlets.study.report.histories"),
+        code=job_code("summarise_histories", "trainlets.study.report.histories"),
     script:
-        "../scripts/summarise.py"
+        "../scripts/summarise_histories.py"
 
 
 BEYOND_RUNS = [RUNS[PUBLISHED_RUN], *runs_of(Experiment.BEYOND)]
@@ -133,7 +133,7 @@ for experiment, own, others in [
             code=job_code(
                 "evaluate_coding",
                 "trainlets.study.report.evaluation",
-                "trainlets.study.report.run_faces",
+                "trainlets.study.report.train_test_faces",
                 *DEVICE_CODE,
             ),
         script:

@@ -1,5 +1,5 @@
-from trainlets.faces.photos.download import COLLECTIONS
-from trainlets.faces.photos.wheels import MODELS
+from trainlets.faces.photos.public_collections import COLLECTIONS
+from trainlets.faces.photos.orl_and_models import MODELS
 from trainlets.faces.planning import DOWNLOADS, MODEL_FOLDER, plan_stores
 
 PLANS = plan_stores(config)
@@ -42,7 +42,7 @@ for what, files in FETCHES.items():
             params:
                 what=what,
             script:
-                "../scripts/fetch.py"
+                "../scripts/fetch_orl_or_models.py"
 
 
 if ABSENT_COLLECTIONS:

@@ -1,5 +1,5 @@
-from trainlets.io.photos import list_photos
-from trainlets.study.slides.memory import slides_memory_mb
+from trainlets.io.images.eight_bit import list_photos
+from trainlets.study.slides.job_memory import slides_memory_mb
 
 SLIDES = config["slides"]
 SLIDES_PHOTOS = [SLIDES["photos"]] if isinstance(SLIDES["photos"], str) else SLIDES["photos"]

@@ -1,5 +1,5 @@
 from trainlets.study.config.preflight import check_device, check_faces
-from trainlets.study.report.fingerprints import part_fingerprints
+from trainlets.study.report.training_code_hashes import part_fingerprints
 
 
 onstart:
@@ -49,7 +49,7 @@ for run in RUNS.values():
                 *job_code("train", "trainlets.study.report.training", *DEVICE_CODE),
                 *part_fingerprints(run),
             ],
-            data_code=code_fingerprint("trainlets.study.report.run_faces"),
+            data_code=code_fingerprint("trainlets.study.report.train_test_faces"),
             # Not an output: Snakemake deletes those when a job fails.
             checkpoints=f"{RESULTS}/checkpoints/{run.name}",
         message:

@@ -1,5 +1,5 @@
+from trainlets.study.installation_check import compare
 from trainlets.study.jobs.logs import log_to
-from trainlets.study.reference import compare
 from trainlets.study.tables import read_table, write_table
 
 log_to(snakemake.log[0])

@@ -4,7 +4,7 @@ from trainlets.faces.splits import load_split
 from trainlets.study.jobs.logs import log_to
 from trainlets.study.report.data_summary import describe_data, parameter_table
 from trainlets.study.report.plan import Experiment
-from trainlets.study.report.run_faces import check_enough
+from trainlets.study.report.train_test_faces import check_enough
 from trainlets.study.tables import read_table, write_table
 
 log_to(snakemake.log[0])

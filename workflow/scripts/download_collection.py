@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from trainlets.faces.photos.download import COLLECTIONS, download
+from trainlets.faces.photos.public_collections import COLLECTIONS, download
 from trainlets.study.jobs.logs import log_to
 
 name = snakemake.wildcards.collection

@@ -3,7 +3,7 @@ import numpy as np
 from trainlets.faces.splits import load_split
 from trainlets.study.jobs.logs import log_to
 from trainlets.study.report import evaluation
-from trainlets.study.report.run_faces import training_faces, unseen_faces
+from trainlets.study.report.train_test_faces import training_faces, unseen_faces
 from trainlets.study.tables import write_table
 
 log_to(snakemake.log[0])

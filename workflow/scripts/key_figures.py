@@ -1,5 +1,5 @@
+from trainlets.study.installation_check import key_figures
 from trainlets.study.jobs.logs import log_to
-from trainlets.study.reference import key_figures
 from trainlets.study.tables import read_tables, write_table
 
 log_to(snakemake.log[0])

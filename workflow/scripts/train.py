@@ -2,7 +2,7 @@ from pathlib import Path
 
 from trainlets.faces.splits import load_split
 from trainlets.study.jobs.logs import log_to
-from trainlets.study.report.run_faces import check_enough, training_faces, unseen_faces
+from trainlets.study.report.train_test_faces import check_enough, training_faces, unseen_faces
 from trainlets.study.report.training import train_run
 from trainlets.study.tables import read_table, write_table
 

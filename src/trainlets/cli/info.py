@@ -12,7 +12,7 @@ from typing import Any
 
 from trainlets.cli.common import options
 from trainlets.cli.common.messages import say
-from trainlets.cli.common.outputs import check_outputs, check_suffix
+from trainlets.cli.common.output_paths import check_outputs, check_suffix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from trainlets.cli.common.writing import PICTURE_SUFFIXES, write_picture
+    from trainlets.cli.common.output_images import PICTURE_SUFFIXES, write_picture
     from trainlets.io.models import load
 
     check_outputs([args.grid], [args.model], args.force)

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if find_spec("snakemake") is None:
         raise ImportError("the study needs the workflow extra: pip install 'trainlets[workflow]'")
-    from trainlets.cli.common.supervision import run_snakemake
+    from trainlets.cli.common.snakemake_process import run_snakemake
     from trainlets.study.config.overrides import check_overrides
 
     # First, so that the default gives way to a --cores that follows `--`.

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from trainlets.cli.common import options
 from trainlets.cli.common.messages import say
-from trainlets.cli.common.outputs import check_outputs, check_suffix
+from trainlets.cli.common.output_paths import check_outputs, check_suffix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from trainlets.faces.store.links import is_whole
 from trainlets.faces.store.overview import summarize, total_counts
 from trainlets.faces.store.reading import read_header
 from trainlets.faces.store.recipe import make_recipe, name_recipe
-from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.atomic_files import atomic_write
 from trainlets.runtime.types import PathLike
 
 

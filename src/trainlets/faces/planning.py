@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from trainlets.faces.cropping.settings import CropSettings
+from trainlets.faces.photos.orl_and_models import MODELS
 from trainlets.faces.photos.sources import Part, list_parts, locate
-from trainlets.faces.photos.wheels import MODELS
 from trainlets.faces.store.links import is_current
 
 _MEGABYTES = {"orl": 5, "wiki": 1_000, "imdb": 7_500}

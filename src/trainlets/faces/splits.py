@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from trainlets.faces.store.reading import INDEX, Faces, fits, load_faces, read_index
-from trainlets.runtime.container import read_archive, write_archive
+from trainlets.runtime.npz_container import read_archive, write_archive
 from trainlets.runtime.types import PathLike
 
 VERSION = 1

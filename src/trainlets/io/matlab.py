@@ -22,8 +22,8 @@ from trainlets.dictionary.conversion import Model, as_dictionary
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.pursuit.encode import sparse_encode
-from trainlets.runtime.atomic import atomic_write
-from trainlets.runtime.container import damaged
+from trainlets.runtime.atomic_files import atomic_write
+from trainlets.runtime.npz_container import damaged
 from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import as_csr
 

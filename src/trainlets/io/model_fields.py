@@ -7,8 +7,8 @@ import numpy as np
 
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.learning.loop import check_history
-from trainlets.learning.training import check_notes
-from trainlets.runtime.container import check_array
+from trainlets.learning.training_state import check_notes
+from trainlets.runtime.npz_container import check_array
 from trainlets.runtime.validation import as_amounts, check_count, check_positive, working_dtype
 
 _SHARED = ("n_features_in_", "n_nonzero_coefs_")

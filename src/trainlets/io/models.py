@@ -13,7 +13,7 @@ from trainlets.dictionary.dense import DenseDictionary
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.io.model_fields import FIELDS, check_atoms, check_loaded, fields_of, read_fields
-from trainlets.runtime.container import damaged, read_archive, write_archive
+from trainlets.runtime.npz_container import damaged, read_archive, write_archive
 from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import check_compressed
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.sparse.linalg import norm
 
-from trainlets.kernels.cpu.ksvd.strain import measure_strain
+from trainlets.kernels.cpu.ksvd.split_directions import measure_strain
 from trainlets.ksvd.replacement import random_atoms
 from trainlets.ksvd.sweep import TrainingSignals, index_arrays, unit_atoms
 

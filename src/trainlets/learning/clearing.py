@@ -6,9 +6,9 @@ import numpy as np
 import scipy.sparse
 
 from trainlets.dictionary.norms import energies
-from trainlets.learning.examples import Signals
 from trainlets.learning.new_atoms import random_atoms, wavelet_codes
-from trainlets.learning.training import Training
+from trainlets.learning.training_data import Signals
+from trainlets.learning.training_state import Training
 from trainlets.pursuit.methods import MatchingPursuit
 
 

@@ -10,11 +10,11 @@ from tqdm.auto import tqdm
 from trainlets.dictionary.norms import energies
 from trainlets.kernels.checks import checked_array, checked_move
 from trainlets.learning.clearing import Clearing
-from trainlets.learning.examples import Signals
 from trainlets.learning.schedule import Schedule
 from trainlets.learning.steps import StepRule
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding, Thresholding
-from trainlets.learning.training import Training
+from trainlets.learning.training_data import Signals
+from trainlets.learning.training_state import Training
 from trainlets.runtime.clock import working_seconds
 from trainlets.runtime.threads import serial_blas
 

@@ -5,7 +5,7 @@ import scipy.sparse
 
 from trainlets.dictionary.resident import ResidentSparse
 from trainlets.kernels.layouts import Rows
-from trainlets.learning.training import Training
+from trainlets.learning.training_state import Training
 from trainlets.pursuit.coder import Coder
 
 

@@ -18,12 +18,11 @@ from trainlets.dictionary.resident import ResidentBasis
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device, get_device
-from trainlets.learning.centred import encode_centred, pursuit_rmse
+from trainlets.learning.centred_coding import encode_centred, pursuit_rmse
 from trainlets.learning.checkpoints.checkpoint import Checkpoint
 from trainlets.learning.clearing import Clearing
-from trainlets.learning.examples import PIXEL_RANGE, Examples
 from trainlets.learning.loop import HISTORY_COLUMNS, History, run
-from trainlets.learning.parts import Part
+from trainlets.learning.part_registry import Part
 from trainlets.learning.settings import (
     Settings,
     check_none_ignored,
@@ -34,9 +33,10 @@ from trainlets.learning.settings import (
 )
 from trainlets.learning.steps import StepRule
 from trainlets.learning.thresholding import Thresholding
-from trainlets.learning.training import Training
-from trainlets.pursuit.choice import Method
+from trainlets.learning.training_data import PIXEL_RANGE, Examples
+from trainlets.learning.training_state import Training
 from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.method_choice import Method
 from trainlets.pursuit.methods import Pursuit
 from trainlets.runtime.types import Data, DeviceName, PathLike, RandomSeed
 from trainlets.runtime.validation import (

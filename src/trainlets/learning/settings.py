@@ -5,10 +5,10 @@ from typing import Any
 
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device
-from trainlets.learning.examples import Examples
 from trainlets.learning.loop import Parts
-from trainlets.learning.parts import is_built_in, is_made, make_part
+from trainlets.learning.part_registry import is_built_in, is_made, make_part
 from trainlets.learning.schedule import Schedule
+from trainlets.learning.training_data import Examples
 from trainlets.pursuit.methods import Pursuit
 from trainlets.pursuit.problem import gram_pays
 from trainlets.runtime.validation import check_count, check_positive

@@ -7,7 +7,7 @@ import scipy.sparse
 from trainlets.dictionary.norms import energies, reciprocal
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.new_atoms import random_atoms
-from trainlets.learning.training import Batch, Training
+from trainlets.learning.training_state import Batch, Training
 
 
 class StepRule(Protocol):

@@ -7,7 +7,7 @@ import scipy.sparse
 
 from trainlets.kernels.cpu.vectors.selection import reserve_largest
 from trainlets.kernels.layouts import Move, Rows
-from trainlets.learning.training import Training
+from trainlets.learning.training_state import Training
 
 
 class Thresholding(Protocol):

@@ -13,9 +13,9 @@ from trainlets.dictionary.resident import Resident
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array
 from trainlets.pursuit.blocks import Approximation, Request, approximate_block, encode_blocks
-from trainlets.pursuit.choice import Method, choose_pursuit, needs_float64
+from trainlets.pursuit.method_choice import Method, choose_pursuit, needs_float64
 from trainlets.pursuit.methods import MatchingPursuit, Pursuit
-from trainlets.pursuit.prepared import prepare
+from trainlets.pursuit.prepared_dictionary import prepare
 from trainlets.pursuit.problem import gram_pays, restrict
 from trainlets.runtime.types import Data, DeviceName
 from trainlets.runtime.validation import (

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.kernels.device import Device
-from trainlets.pursuit.choice import Method
 from trainlets.pursuit.coder import SingleUseCoder
+from trainlets.pursuit.method_choice import Method
 from trainlets.pursuit.methods import Pursuit
 from trainlets.runtime.types import Data, DeviceName
 

@@ -9,7 +9,7 @@ from trainlets.dictionary.base import Dictionary
 from trainlets.dictionary.conversion import DictionaryLike, as_dictionary
 from trainlets.dictionary.dense import DenseDictionary
 from trainlets.pursuit.coder import Coder
-from trainlets.pursuit.prepared import prepare
+from trainlets.pursuit.prepared_dictionary import prepare
 from trainlets.runtime.validation import current_count
 
 

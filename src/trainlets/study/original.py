@@ -4,10 +4,10 @@ import numpy as np
 
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.clearing import WorstExampleClearing
-from trainlets.learning.examples import Signals
 from trainlets.learning.new_atoms import wavelet_codes
 from trainlets.learning.steps import PublishedStep
-from trainlets.learning.training import Batch, Training
+from trainlets.learning.training_data import Signals
+from trainlets.learning.training_state import Batch, Training
 
 
 class OriginalStep(PublishedStep):

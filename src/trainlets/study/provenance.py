@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from trainlets.runtime.fingerprint import code_fingerprint
+from trainlets.runtime.code_hashes import code_fingerprint
 
 _PACKAGES = "trainlets numpy scipy numba pywavelets scikit-learn mediapipe matplotlib snakemake"
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.atomic_files import atomic_write
 from trainlets.runtime.types import PathLike
 
 # A data frame, arrays or parsed JSON, by the suffix of the file that each came from.

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from trainlets.cli.common.stacks import Stack, read_stack
-from trainlets.io.pages import full_scale
+from trainlets.io.images.pages import full_scale
 
 
 def read_mask(path: Path) -> np.ndarray:

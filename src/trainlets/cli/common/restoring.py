@@ -13,19 +13,19 @@ from tqdm import tqdm
 
 from trainlets.cli.common.before_after import Comparison
 from trainlets.cli.common.messages import complain, describe, say
-from trainlets.cli.common.outputs import check_outputs, check_suffix
-from trainlets.cli.common.stacks import Stack, cast, files_behind, is_photo_folder, read_stack
-from trainlets.cli.common.writing import (
+from trainlets.cli.common.output_images import (
     PICTURE_SUFFIXES,
     TIFF_SUFFIXES,
     check_format,
     write_picture,
     write_stack,
 )
+from trainlets.cli.common.output_paths import check_outputs, check_suffix
+from trainlets.cli.common.stacks import Stack, cast, files_behind, is_photo_folder, read_stack
 from trainlets.images.windows import BATCH_PIXELS
-from trainlets.io.image_files import has_several_pages
+from trainlets.io.images.eight_bit import list_photos
+from trainlets.io.images.full_depth import has_several_pages
 from trainlets.io.models import load
-from trainlets.io.photos import list_photos
 
 
 @dataclass

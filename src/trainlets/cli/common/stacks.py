@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.format import open_memmap
 
 from trainlets.faces.store.reading import Faces, is_store, load_faces
-from trainlets.io.folders import list_files
-from trainlets.io.image_files import read_pages
-from trainlets.io.pages import TiffLayout, full_scale
+from trainlets.io.images.folders import list_files
+from trainlets.io.images.full_depth import read_pages
+from trainlets.io.images.pages import TiffLayout, full_scale
 
 
 @dataclass

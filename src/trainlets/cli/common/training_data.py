@@ -14,8 +14,8 @@ from trainlets.cli.common.messages import complain
 from trainlets.cli.common.stacks import cast, is_array, read_array, read_stack
 from trainlets.faces.store.reading import is_store
 from trainlets.images.patches import RandomPatches
-from trainlets.io.pages import full_scale
-from trainlets.io.photos import MAX_PIXELS, UnreadableImage, list_photos, to_8_bits
+from trainlets.io.images.eight_bit import MAX_PIXELS, UnreadableImage, list_photos, to_8_bits
+from trainlets.io.images.pages import full_scale
 from trainlets.runtime.types import LazyArray
 
 Size = tuple[int, int]

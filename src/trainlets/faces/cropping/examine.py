@@ -19,7 +19,7 @@ from trainlets.faces.photos.duplicates import hash_photo
 from trainlets.faces.photos.name_tables import read_names
 from trainlets.faces.photos.people import NAME_TABLES
 from trainlets.faces.photos.sources import Entry
-from trainlets.io.photos import UnreadableImage, has_photo_suffix, read_image
+from trainlets.io.images.eight_bit import UnreadableImage, has_photo_suffix, read_image
 
 PREVIEW_SIDE = 192
 _PREVIEW_RATE = 64

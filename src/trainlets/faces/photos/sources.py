@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from trainlets.faces.photos.people import NAME_TABLES
-from trainlets.io.folders import is_regular_file, is_side_file, list_files
-from trainlets.io.photos import is_photo
+from trainlets.io.images.eight_bit import is_photo
+from trainlets.io.images.folders import is_regular_file, is_side_file, list_files
 from trainlets.runtime.types import PathLike
 
 MAX_FILE_BYTES = 512 * 2**20

@@ -12,9 +12,9 @@ from tqdm import tqdm
 
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.cropping.workers import examine_all
-from trainlets.faces.photos.quota import read_within
+from trainlets.faces.photos.max_photos import read_within
+from trainlets.faces.photos.orl_and_models import fetch_models
 from trainlets.faces.photos.sources import Part, list_parts, locate
-from trainlets.faces.photos.wheels import fetch_models
 from trainlets.faces.store.folder import (
     REPLACEMENT,
     adopt_replacement,
@@ -41,8 +41,8 @@ from trainlets.faces.store.reading import (
 )
 from trainlets.faces.store.recipe import Recipe, list_differences, make_recipe, name_recipe
 from trainlets.faces.store.shards import SHARD_FILES, count_shards, read_shard, write_shard
-from trainlets.io.folders import is_side_file
-from trainlets.runtime.atomic import atomic_write, write_json
+from trainlets.io.images.folders import is_side_file
+from trainlets.runtime.atomic_files import atomic_write, write_json
 from trainlets.runtime.types import PathLike
 
 

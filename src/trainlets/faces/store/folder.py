@@ -19,7 +19,7 @@ from trainlets.faces.store.reading import (
     read_header,
 )
 from trainlets.faces.store.recipe import CROPPING_VERSION, Recipe
-from trainlets.runtime.atomic import write_json
+from trainlets.runtime.atomic_files import write_json
 
 REPLACEMENT = ".replacement"
 _CONTENTS = (SHARDS, INDEX, MANIFEST, CONTACT_SHEET, SAMPLES)

@@ -13,7 +13,7 @@ from trainlets.faces.cropping.record import Record
 from trainlets.faces.photos.sources import Part
 from trainlets.faces.store.photo_index import PhotoIndex
 from trainlets.faces.store.shards import read_shards
-from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.atomic_files import atomic_write
 
 MANIFEST = "manifest.csv"
 _BOX = ("left", "top", "size", "angle", "confidence")

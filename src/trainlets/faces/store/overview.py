@@ -15,8 +15,8 @@ from trainlets.faces.cropping.examine import PREVIEW_SIDE
 from trainlets.faces.cropping.record import Record
 from trainlets.faces.store.manifest import Account
 from trainlets.faces.store.reading import Faces
-from trainlets.io.photos import read_image
-from trainlets.runtime.atomic import atomic_write
+from trainlets.io.images.eight_bit import read_image
+from trainlets.runtime.atomic_files import atomic_write
 
 CONTACT_SHEET, SAMPLES = "contact_sheet.png", "samples.npz"
 _COLUMNS, _GAP, _TITLE, _LABEL = 10, 6, 30, 18

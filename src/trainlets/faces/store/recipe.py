@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from trainlets.faces.cropping.settings import CropSettings
-from trainlets.faces.photos.digests import Digests
+from trainlets.faces.photos.file_hashes import Digests
+from trainlets.faces.photos.orl_and_models import MODELS
 from trainlets.faces.photos.sources import Part, list_used_files
-from trainlets.faces.photos.wheels import MODELS
 from trainlets.faces.store.shards import read_shards
 
 # Raise this whenever the same photos and settings would give other faces, or other people.

@@ -16,7 +16,7 @@ import numpy as np
 from trainlets.faces import SIDE
 from trainlets.faces.cropping.record import Record
 from trainlets.faces.store.reading import fits, shard_path
-from trainlets.runtime.atomic import atomic_write, write_json
+from trainlets.runtime.atomic_files import atomic_write, write_json
 
 SHARD_FILES = 512
 _DROPPED_PREVIEWS = 8

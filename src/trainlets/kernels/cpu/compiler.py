@@ -10,7 +10,7 @@ from typing import Any
 import numba
 from numba.misc.appdirs import user_cache_dir
 
-from trainlets.runtime.fingerprint import code_fingerprint
+from trainlets.runtime.code_hashes import code_fingerprint
 
 OPTIONS: dict[str, Any] = {
     "nogil": True,

@@ -13,7 +13,7 @@ import numpy as np
 from trainlets.kernels.cpu.atoms import gram, rows, update
 from trainlets.kernels.cpu.atoms.sources import DenseAtoms, SparseAtoms, StoredGram
 from trainlets.kernels.cpu.omp import pursuit as omp
-from trainlets.kernels.cpu.sp import pursuit as subspace
+from trainlets.kernels.cpu.subspace import pursuit as subspace
 from trainlets.kernels.cpu.vectors.simd import aligned_zeros, count_lanes
 from trainlets.kernels.cpu.vectors.tiles import tiled_zeros
 from trainlets.kernels.layouts import (

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from trainlets.kernels.layouts import Rows
-from trainlets.learning.checkpoints.identity import identify
 from trainlets.learning.checkpoints.migration import from_version_1
-from trainlets.learning.examples import Examples
+from trainlets.learning.checkpoints.part_identity import identify
 from trainlets.learning.loop import HISTORY_COLUMNS, History, check_history
-from trainlets.learning.parts import is_built_in
+from trainlets.learning.part_registry import is_built_in
 from trainlets.learning.settings import Settings, make_parts, make_pursuit
-from trainlets.learning.training import Training, check_notes
-from trainlets.runtime.atomic import remove_abandoned_writes
-from trainlets.runtime.container import check_array, damaged, read_archive, write_archive
+from trainlets.learning.training_data import Examples
+from trainlets.learning.training_state import Training, check_notes
+from trainlets.runtime.atomic_files import remove_abandoned_writes
+from trainlets.runtime.npz_container import check_array, damaged, read_archive, write_archive
 from trainlets.runtime.types import PathLike
 
 VERSION = 2

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from trainlets.learning.checkpoints.identity import identify
-from trainlets.learning.examples import Examples
+from trainlets.learning.checkpoints.part_identity import identify
+from trainlets.learning.training_data import Examples
 
 _DEFAULTS = {
     "batch_size": 128, "n_sweeps": 5, "pursuit": "ormp", "update": "adaptive",

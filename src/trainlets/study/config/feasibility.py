@@ -8,8 +8,8 @@ from typing import Any
 
 import pywt
 
-from trainlets.study.report.fingerprints import part_fingerprints
 from trainlets.study.report.plan import FACE_PIXELS, Group, Run, coefficient_counts
+from trainlets.study.report.training_code_hashes import part_fingerprints
 
 # For each role: a built-in part, and the arguments that OSDL offers to a class.
 _ROLES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -74,7 +74,7 @@ def _check_run(run: Run) -> None:
 
 def _check_part(role: str, path: str, run: Run) -> None:
     """Build the part as OSDL would, and see that it can be called as a built-in one is."""
-    from trainlets.learning.parts import make_part
+    from trainlets.learning.part_registry import make_part
 
     built_in, offered = _ROLES[role]
     try:

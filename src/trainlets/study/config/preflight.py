@@ -10,7 +10,7 @@ from trainlets.study.report.plan import FACE_PIXELS, Run
 
 def check_faces(split: str, config: Mapping[str, Any]) -> None:
     from trainlets.faces.splits import load_split
-    from trainlets.study.report.run_faces import check_enough
+    from trainlets.study.report.train_test_faces import check_enough
 
     check_enough(load_split(split), config)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from trainlets.faces.splits import Split
 from trainlets.study.report.names import ALL_FACES, BOTH_EXPERIMENTS
 from trainlets.study.report.plan import Group, Run
-from trainlets.study.report.run_faces import training_faces, unseen_faces
+from trainlets.study.report.train_test_faces import training_faces, unseen_faces
 
 _SOURCES = {
     "orl": "ORL (AT&T Laboratories Cambridge)",

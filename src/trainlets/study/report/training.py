@@ -10,8 +10,8 @@ import pandas as pd
 from trainlets.faces.store.reading import Faces
 from trainlets.io.models import save
 from trainlets.learning.osdl import OSDL
-from trainlets.study.report.fingerprints import learner_fingerprints
 from trainlets.study.report.plan import Run
+from trainlets.study.report.training_code_hashes import learner_fingerprints
 
 
 def train_run(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pywt.data
 
-from trainlets.io.photos import read_image
+from trainlets.io.images.eight_bit import read_image
 from trainlets.ksvd.sweep import unit_atoms
 
 # Runs draw from a pool of at most this many times their own number of patches.

@@ -7,8 +7,12 @@ import numpy as np
 from trainlets.kernels.cpu.atoms.cache import clear_cache
 from trainlets.kernels.cpu.atoms.sources import DenseAtoms, SparseAtoms, StoredGram, gram_product
 from trainlets.kernels.cpu.compiler import helper, kernel
-from trainlets.kernels.cpu.sp.block import Block, hold, pack_block
-from trainlets.kernels.cpu.sp.triangle import allocate_triangle, multiply_triangle, pack_triangle
+from trainlets.kernels.cpu.subspace.block import Block, hold, pack_block
+from trainlets.kernels.cpu.subspace.triangle import (
+    allocate_triangle,
+    multiply_triangle,
+    pack_triangle,
+)
 from trainlets.kernels.cpu.vectors.selection import select_largest
 from trainlets.kernels.cpu.vectors.simd import (
     aligned_zeros,

@@ -12,7 +12,7 @@ from trainlets.kernels.cpu.atoms.cache import AtomCache, cache_atoms
 from trainlets.kernels.cpu.atoms.gram import gram_block
 from trainlets.kernels.cpu.atoms.sources import SparseAtoms
 from trainlets.kernels.cpu.compiler import helper
-from trainlets.kernels.cpu.sp.triangle import pack_triangle
+from trainlets.kernels.cpu.subspace.triangle import pack_triangle
 from trainlets.kernels.cpu.vectors.simd import count_lanes, lanes_of
 from trainlets.kernels.layouts import Array
 

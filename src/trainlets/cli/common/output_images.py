@@ -12,10 +12,10 @@ from numpy.lib.format import write_array_header_1_0
 from PIL import Image
 from PIL.PngImagePlugin import putchunk
 
-from trainlets.cli.common.outputs import check_suffix
+from trainlets.cli.common.output_paths import check_suffix
 from trainlets.cli.common.stacks import Stack, is_array
-from trainlets.io.pages import TiffLayout
-from trainlets.runtime.atomic import atomic_write
+from trainlets.io.images.pages import TiffLayout
+from trainlets.runtime.atomic_files import atomic_write
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 PICTURE_SUFFIXES = (".png", *TIFF_SUFFIXES, ".jpg", ".jpeg", ".webp", ".bmp", ".pgm", ".ppm")

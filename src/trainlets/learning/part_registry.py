@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-from trainlets.learning.adaptive import AdaptiveStep
+from trainlets.learning.adaptive_step import AdaptiveStep
 from trainlets.learning.clearing import PostClearing, RandomClearing, WorstExampleClearing
 from trainlets.learning.steps import PublishedStep
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding

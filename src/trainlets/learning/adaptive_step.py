@@ -10,7 +10,7 @@ from trainlets.dictionary.norms import energies, reciprocal
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.new_atoms import random_atoms
-from trainlets.learning.training import Batch, Training
+from trainlets.learning.training_state import Batch, Training
 from trainlets.runtime.sampling import evenly_spaced
 
 _SAMPLE = 256

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from trainlets.runtime.atomic import atomic_write
+from trainlets.runtime.atomic_files import atomic_write
 from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import check_count
 

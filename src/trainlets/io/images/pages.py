@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 from PIL import ExifTags, Image, ImageSequence
 
-from trainlets.io.photos import MAX_PIXELS, UnreadableImage
+from trainlets.io.images.eight_bit import MAX_PIXELS, UnreadableImage
 
 
 @dataclass(frozen=True)

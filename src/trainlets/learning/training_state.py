@@ -11,10 +11,10 @@ from trainlets.dictionary.resident import ResidentBasis, ResidentSparse
 from trainlets.kernels.checks import checked_atoms
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Rows
-from trainlets.learning.examples import Examples, Signals
+from trainlets.learning.training_data import Examples, Signals
 from trainlets.pursuit.coder import Coder
 from trainlets.pursuit.methods import Pursuit
-from trainlets.runtime.container import check_array
+from trainlets.runtime.npz_container import check_array
 from trainlets.runtime.validation import as_csr
 
 

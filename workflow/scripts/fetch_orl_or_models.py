@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from trainlets.faces.photos.wheels import fetch_models, fetch_orl
-from trainlets.runtime.atomic import atomic_write
+from trainlets.faces.photos.orl_and_models import fetch_models, fetch_orl
+from trainlets.runtime.atomic_files import atomic_write
 from trainlets.study.jobs.logs import log_to
 
 log_to(snakemake.log[0])

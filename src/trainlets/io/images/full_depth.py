@@ -16,7 +16,8 @@ import numpy as np
 from PIL import Image
 from PIL.ImageFile import ImageFile
 
-from trainlets.io.pages import (
+from trainlets.io.images.eight_bit import FORMATS, UnreadableImage, read_image
+from trainlets.io.images.pages import (
     Pages,
     check_size,
     colour_profile,
@@ -26,8 +27,7 @@ from trainlets.io.pages import (
     read_orientation,
     upright,
 )
-from trainlets.io.photos import FORMATS, UnreadableImage, read_image
-from trainlets.io.tiffs import read_tiff
+from trainlets.io.images.tiffs import read_tiff
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 

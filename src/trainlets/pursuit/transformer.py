@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from trainlets.dictionary.conversion import as_dictionary
 from trainlets.pursuit.coder import Coder
-from trainlets.pursuit.prepared import forget
+from trainlets.pursuit.prepared_dictionary import forget
 from trainlets.runtime.types import Data
 from trainlets.runtime.validation import as_array, working_dtype
 

@@ -12,7 +12,8 @@ import tifffile
 from PIL import Image
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from trainlets.io.pages import (
+from trainlets.io.images.eight_bit import UnreadableImage
+from trainlets.io.images.pages import (
     Pages,
     TiffLayout,
     check_alike,
@@ -21,7 +22,6 @@ from trainlets.io.pages import (
     read_frames,
     upright,
 )
-from trainlets.io.photos import UnreadableImage
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 

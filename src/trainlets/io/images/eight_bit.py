@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from trainlets.io.folders import is_regular_file, is_side_file, list_files
+from trainlets.io.images.folders import is_regular_file, is_side_file, list_files
 from trainlets.runtime.types import PathLike
 
 MAX_PIXELS = 80_000_000

@@ -5,7 +5,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from trainlets.runtime.fingerprint import (
+from trainlets.runtime.code_hashes import (
     code_fingerprint,
     fingerprint_imports,
     library_file,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from trainlets.faces.photos.wheels import cache_folder
+from trainlets.faces.photos.orl_and_models import cache_folder
 
 # A file may change again within one tick of its file system's clock, and keep its date.
 _SETTLED_SECONDS = 2

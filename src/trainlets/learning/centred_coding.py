@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse
 
-from trainlets.learning.examples import Examples, Signals
+from trainlets.learning.training_data import Examples, Signals
 from trainlets.pursuit.coder import Coder
 
 # Large, because a mask that a block shares restricts the dictionary anew for each.

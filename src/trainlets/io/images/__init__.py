@@ -1,0 +1,1 @@
+"""Image files: at 8 bits for cropping, and at full depth for the commands."""

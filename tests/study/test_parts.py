@@ -32,7 +32,7 @@ def test_the_gpus_kernels_count_on_a_gpu_alone(monkeypatch):
     )
     before = [learner_fingerprints(run_with(), device) for device in ("cpu", "cuda")]
     monkeypatch.setattr(
-        fingerprint,
+        code_hashes,
         "_summarise",
         lambda source, path: summarise(source + b"x = 1" * (path.stem == "gradients"), path),
     )

@@ -33,6 +33,9 @@ class MasksOnReading:
     def __getitem__(self, index):
         return hide(ROWS, SEEN)[index]
 
+    def __array__(self, dtype=None, copy=None):
+        return hide(ROWS, SEEN).data
+
 
 @pytest.mark.parametrize("signals", [hide(ROWS, SEEN), list(hide(ROWS, SEEN)), MasksOnReading()])
 @pytest.mark.parametrize("mask", [None, ALSO_SEEN, ALSO_SEEN[0]], ids=["none", "each", "shared"])
@@ -56,6 +59,7 @@ def test_learners_see_what_both_masks_observe(make):
     model = make()
     expected = make().fit_transform(ROWS, mask=SEEN & ALSO_SEEN).toarray()
     assert_array_equal(model.fit_transform(hide(ROWS, SEEN), mask=ALSO_SEEN).toarray(), expected)
+    assert_array_equal(model.fit_transform(MasksOnReading(), mask=ALSO_SEEN).toarray(), expected)
     assert model.transform(hide(ROWS[:1], np.zeros((1, 36), bool))).nnz == 0
 
 
@@ -93,6 +97,14 @@ def test_restoration_never_reads_what_is_hidden(share):
     ):
         assert_array_equal(restored.mask, ~seen)
         assert (restored - PHOTO).std() < 10
+
+
+def test_restoration_honours_a_source_that_masks_on_reading():
+    model = LEARNERS["OSDL"]().fit(IMAGES)
+    for restore in (tl.denoise, tl.reconstruct, lambda image, m: tl.inpaint(image, None, m)):
+        assert_array_equal(restore(MasksOnReading(), model), restore(hide(ROWS, SEEN), model))
+    with pytest.raises(ValueError, match="masked array"):
+        model.dictionary_.correlate(MasksOnReading())
 
 
 def test_inpainting_keeps_the_observed_channels_of_a_pixel():

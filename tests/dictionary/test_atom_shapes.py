@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import smooth_images
+from sklearn.base import clone
 
 import trainlets as tl
 
@@ -44,6 +45,7 @@ def test_signals_of_another_shape_are_refused_though_their_length_fits():
         lambda: model.transform(square),
         lambda: tl.sparse_encode(square, model),
         lambda: tl.sparse_encode(square, WIDE),
+        lambda: model.dictionary_.correlate(square),
         lambda: tl.KSVD(dict_init=model).fit(square),
     ):
         with pytest.raises(ValueError, match=r"\(8, 8\), but the atoms are \(4, 16\)"):
@@ -76,3 +78,15 @@ def test_sparse_and_dense_dictionaries_answer_alike():
         assert_allclose(dictionary.gram(), atoms @ atoms.T, atol=1e-9)
         assert_allclose(dictionary.synthesize(codes), codes @ atoms, atol=1e-9)
         assert_allclose(dictionary.correlate(WIDE), WIDE.reshape(200, 64) @ atoms.T, atol=1e-9)
+
+
+def test_a_failed_fit_leaves_the_atoms_their_shape():
+    model = learn(WIDE)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(np.full((9, 8, 8), np.nan))
+    assert model.dictionary_.atom_shape == (4, 16)
+
+
+def test_a_clone_starts_from_the_same_model():
+    model = tl.KSVD(max_iter=1, dict_init=learn(WIDE), random_state=0)
+    assert_array_equal(clone(model).fit(WIDE).components_, model.fit(WIDE).components_)

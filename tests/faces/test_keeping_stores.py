@@ -58,7 +58,7 @@ def test_a_photo_is_read_once_until_it_changes(photos, tmp_path, monkeypatch):
 def test_a_damaged_cache_of_hashes_stops_nothing(photos, tmp_path, monkeypatch):
     name = name_of(photos)
     monkeypatch.setenv(
-        "TRAINLETS_CACHE", str(write(tmp_path / "c", {"file_hashes.sqlite": b"x" * 999}))
+        "TRAINLETS_CACHE", str(write(tmp_path / "c", {"digests.sqlite": b"x" * 999}))
     )
     with pytest.warns(UserWarning, match="cannot be used"):
         assert name_of(photos) == name
@@ -111,3 +111,12 @@ def test_what_a_killed_writer_left_is_cleared_away(photos, tmp_path):
     out = write(tmp_path / "store", {".store.json.0123456789abcdef.partial": b"{"})
     build_store([photos], out)
     assert not list(out.rglob("*.partial"))
+
+
+def test_notes_that_a_shell_pattern_takes_in_leave_a_store_as_it_is(photos, tmp_path):
+    store = build_store(sorted(photos.iterdir()), tmp_path / "store")
+    written = (store.path / "shards/000000.npy").stat().st_mtime_ns
+    for text in (b"first", b"edited"):
+        write(photos, {"about.txt": text})
+        assert build_store(sorted(photos.iterdir()), store.path).fingerprint == store.fingerprint
+    assert (store.path / "shards/000000.npy").stat().st_mtime_ns == written

@@ -62,11 +62,11 @@ def test_files_that_cannot_be_read_say_why(tmp_path):
     path = tmp_path / "model.npz"
     tl.save(random_dictionary((9, 7), 3, 2), path)
     whole, arrays = path.read_bytes(), dict(np.load(path))
-    newer = json.dumps(json.loads(str(arrays["header"])) | {"version": 2})
+    newer = json.dumps(json.loads(str(arrays["header"])) | {"version": 99})
     for spoil, cause in [
         (lambda: path.write_bytes(whole[:-40]), "damaged"),
         (lambda: path.write_bytes(b""), "not a trainlets model"),
-        (lambda: np.savez(path, **arrays | {"header": newer}), "version 2"),
+        (lambda: np.savez(path, **arrays | {"header": newer}), "version 99"),
         (lambda: np.savez(path, **arrays | {"dictionary.data": np.array([print])}), "pickle"),
         (lambda: np.savez(path, **arrays | {"dictionary.indices": np.full(6, 10**6)}), "damaged"),
     ]:
@@ -81,7 +81,7 @@ def test_files_that_cannot_be_read_say_why(tmp_path):
         ("OSDL", "fitted.dictionary_.indptr", lambda indptr: np.where(indptr == 4, 10**9, indptr)),
         ("OSDL", "fitted.dictionary_.indptr", lambda indptr: np.array([0, 10**9, 0, 0, 0, 0])),
         ("OSDL", "fitted.dictionary_.indices", lambda indices: -indices),
-        ("OSDL", "fitted.atom_norms_", lambda norms: norms[1:]),
+        ("OSDL", "fitted.atom_norms_", lambda norms: norms * np.nan),
         ("OSDL", "fitted.notes_.usage", lambda usage: usage.astype(str)),
         ("OSDL", "fitted.history_.step", lambda steps: steps[:0]),
         ("OSDL", "header", lambda text: text.replace('"seed_"', '"transform"')),
@@ -119,3 +119,17 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="not fitted"):
         tl.save(tl.OSDL(), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_pruned_model_codes_but_does_not_learn_on(tmp_path):
+    model = tl.OSDL(5, 4, 2, random_state=0).fit(ROWS)
+    whole = model.dictionary_
+    model.dictionary_ = tl.SparseDictionary(whole.basis, whole.coefficients[:3])
+    tl.save(model.set_params(n_components=3), tmp_path / "model.npz")
+    loaded = tl.load(tmp_path / "model.npz")
+    assert loaded.transform(ROWS).shape == (len(ROWS), 4)
+    with pytest.raises(ValueError, match="atom_norms_"):
+        loaded.partial_fit(ROWS)
+    loaded.atom_norms_ = loaded.atom_norms_[:3]
+    with pytest.raises(ValueError, match="usage"):
+        loaded.partial_fit(ROWS)

@@ -9,6 +9,7 @@ from oracles import smooth_images
 import trainlets as tl
 from trainlets.learning import loop
 from trainlets.learning.adaptive_step import AdaptiveStep
+from trainlets.learning.steps import PublishedStep
 
 IMAGES = smooth_images(100, (12, 12)).astype(np.float32)
 SETTINGS = {
@@ -192,7 +193,7 @@ def test_a_part_from_a_notebook_counts_by_its_code_and_values(old, new, culprit,
         ("indptr", lambda indptr: indptr[::-1]),
         ("values", lambda values: values * np.nan),
         ("memory", lambda memory: memory[:, :-1]),
-        ("notes.usage", lambda usage: usage[:-1]),
+        ("notes.usage", lambda usage: usage.astype(str)),
         ("history.seconds", lambda seconds: seconds[:-1]),
         ("header", lambda text: str(text).replace('"settings"', '"sittings"')),
     ],
@@ -211,3 +212,34 @@ def test_a_checkpoint_cannot_choose_code_to_import(tmp_path):
     np.savez(path, **arrays | {"header": str(arrays["header"]).replace("ormp", "this:s")})
     with pytest.raises(ValueError, match=r"other settings \(pursuit\)"):
         fit(path)
+
+
+def test_a_value_that_a_part_imports_as_it_runs_counts(tmp_path, monkeypatch):
+    (tmp_path / "late_rate.py").write_text("RATE = 0.5")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    class Late(AdaptiveStep):
+        def move(self, training, batch):
+            from late_rate import RATE
+
+            move = super().move(training, batch)
+            return move._replace(weights=RATE * move.weights)
+
+    first = fit(path := tmp_path / "run.npz", update=Late())
+    assert is_resumed(fit(path, update=Late()), first)
+    monkeypatch.setattr("late_rate.RATE", 0.01)
+    with pytest.raises(ValueError, match=r"settings \(update\)"):
+        fit(path, update=Late())
+
+
+@pytest.mark.parametrize("name", ["usage", "norms"])
+def test_a_part_may_give_its_notes_any_name(name, tmp_path):
+    class Counting(PublishedStep):
+        def move(self, training, batch):
+            training.notes[name] = training.notes.get(name, 0) + (batch.codes != 0).sum(0)
+            return super().move(training, batch)
+
+    first = fit(path := tmp_path / "run.npz", update=Counting())
+    assert is_resumed(fit(path, update=Counting()), first)
+    tl.save(first, tmp_path / "model.npz")
+    assert np.array_equal(tl.load(tmp_path / "model.npz").notes_[name], first.notes_[name])

@@ -152,3 +152,12 @@ def test_signals_whose_squares_leave_float32_are_coded(scale, device):
     signals = np.float32([[3 * scale, 0, 0], [0, 0, 0], [0, 0, 2]])
     codes = tl.SparseCoder(np.eye(3), 1, device=device).transform(signals)
     assert_allclose(codes.toarray(), signals, rtol=1e-6)
+
+
+def test_a_mask_leaves_no_dense_copy_of_sparse_atoms():
+    model, mask = fitted("OSDL"), np.random.default_rng(0).random(IMAGES.shape) < 0.8
+    gc.collect()
+    before = sum(type(each) is ResidentDense for each in gc.get_objects())
+    model.transform(IMAGES, mask=mask)
+    gc.collect()
+    assert sum(type(each) is ResidentDense for each in gc.get_objects()) == before

@@ -53,7 +53,7 @@ class Dictionary(ABC):
 
     def correlate(self, signals: ArrayLike) -> np.ndarray:
         """The adjoint: from `signals` (n, n_features) to inner products (n, n_components)."""
-        return self._correlate(as_rows(signals, "signals", self.shape[1]))
+        return self._correlate(as_rows(signals, "signals", self.shape[1], self.atom_shape))
 
     @abstractmethod
     def on(self, device: Device, dtype: DTypeLike) -> Resident:

@@ -25,10 +25,10 @@ def is_model(given: object) -> bool:
 def as_dictionary(given: DictionaryLike, name: str = "dictionary") -> Dictionary:
     if isinstance(given, Dictionary):
         return given
-    if not is_model(given):
-        return DenseDictionary(as_atoms(given, name))
     # The second is how scikit-learn's own learners hold their atoms.
     for attribute in ("dictionary_", "components_"):
         if (atoms := getattr(given, attribute, None)) is not None:
             return as_dictionary(atoms)
+    if not is_model(given):
+        return DenseDictionary(as_atoms(given, name))
     raise ValueError(f"this {type(given).__name__} has no atoms: it must be fitted first")

@@ -68,4 +68,5 @@ def as_atoms(given: object, name: str) -> np.ndarray:
             f"{name} must be a fitted model, a SparseDictionary, or an array with an atom in each "
             f"row, not a {type(given).__name__} of shape {array.shape}"
         )
+    array = array.astype(np.float64) if array.dtype == object else array
     return array.astype(working_dtype(array.dtype, name), copy=False)

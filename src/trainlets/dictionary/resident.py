@@ -54,6 +54,10 @@ class Resident(ABC):
                 self._held_gram = self._build_gram()
             return self._held_gram
 
+    def drop_dense_copy(self) -> None:
+        """Free what masks needed, which can be a hundred times a sparse dictionary's size."""
+        vars(self).pop("dense", None)
+
     @property
     def holds_gram(self) -> bool:
         return self._held_gram is not None

@@ -79,8 +79,9 @@ def _check_sparse(model: Any, n_features: int) -> None:
     check_positive(model.data_range_, "data_range_")
     if not isinstance(model.use_gram_, bool):
         raise ValueError("use_gram_ is neither true nor false")
-    check_array(model.atom_norms_, "atom_norms_", dictionary.shape[:1], dictionary.dtype, least=0)
-    check_notes(model.notes_, dictionary.shape[0], dictionary.dtype)
+    # Their number matters only to `partial_fit`: a model whose atoms were pruned still codes.
+    check_atoms(model.atom_norms_, "atom_norms_")
+    check_notes(model.notes_)
     check_history(model.history_)
 
 
@@ -88,6 +89,7 @@ def _check_dense(model: Any, n_features: int) -> None:
     atoms = model.components_
     shape = (check_count(len(atoms), "the number of atoms"), n_features)
     check_array(atoms, "components_", shape, working_dtype(atoms.dtype, "components_"))
+    model.atom_shape_ = tuple(np.asarray(model.atom_shape_).tolist())
     if prod(check_count(size, "an atom's size") for size in model.atom_shape_) != n_features:
         raise ValueError("atom_shape_ is not the shape of its atoms")
     if hasattr(model, "staged_fit"):

@@ -1,7 +1,8 @@
 """What the estimators with dense atoms share: checks, sizes, the start, and coding."""
 
+from copy import deepcopy
 from math import prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from trainlets.dictionary.base import Matrix
-from trainlets.dictionary.conversion import as_dictionary
+from trainlets.dictionary.conversion import as_dictionary, is_model
 from trainlets.dictionary.dense import DenseDictionary
 from trainlets.ksvd.replacement import atoms_from_signals
 from trainlets.ksvd.sweep import TrainingSignals, unit_atoms
@@ -26,6 +27,7 @@ from trainlets.runtime.validation import (
     check_rows,
     current_count,
     has_mask,
+    read_whole,
     split_mask,
     working_dtype,
 )
@@ -40,7 +42,9 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     @property
     def dictionary_(self) -> DenseDictionary:
         """`components_`, shaped as the examples were."""
-        return DenseDictionary(np.reshape(self.components_, (-1, *self.atom_shape_)))
+        return DenseDictionary(
+            np.reshape(self.components_, (len(self.components_), *self.atom_shape_))
+        )
 
     def transform(self, X: Data, *, mask: ArrayLike | None = None) -> csr_array:
         """Code signals over the learned atoms. The model keeps its Gram matrix between calls.
@@ -76,7 +80,7 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 f"the codes have {codes.shape[1]} columns, "
                 f"but there are {len(self.components_)} atoms"
             )
-        return Coder(self).inverse_transform(codes)
+        return self.dictionary_.synthesize(codes).reshape(-1, *self.atom_shape_)
 
     def _coding_options(self) -> dict[str, Any]:
         """The options of `sparse_encode` that `transform` uses."""
@@ -103,7 +107,7 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             raise ValueError(
                 f"dict_init has shape {atoms.shape}, but (n_components, n_features) is {expected}"
             )
-        check_rows((1, *self.atom_shape_), "X", n_features, first.atom_shape)
+        check_rows((1, *signals.example_shape), "X", n_features, first.atom_shape)
         if not atoms.any():
             raise ValueError("dict_init is all zeros")
         return signals, unit_atoms(atoms).astype(signals.values.dtype, "C")
@@ -111,6 +115,7 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _check_signals(
         self, X: Any, mask: ArrayLike | None, reset: bool
     ) -> tuple[np.ndarray, np.ndarray | None]:
+        X = read_whole(X)
         X, observed = split_mask(X) if has_mask(X) else (X, None)
         X = np.asarray(X) if isinstance(X, list | tuple) else X
         image = tuple(X.shape[1:]) if len(getattr(X, "shape", ())) > 2 else ()
@@ -118,9 +123,7 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             X = np.asarray(X).reshape(X.shape[0], prod(image))
         X = validate_data(self, X, reset=reset, ensure_all_finite=False)
         shape = (len(X), *(image or X.shape[1:]))
-        if reset:
-            self.atom_shape_ = shape[1:]
-        check_rows(shape, "X", X.shape[1], self.atom_shape_)
+        check_rows(shape, "X", X.shape[1], () if reset else tuple(self.atom_shape_))
         X = X.astype(working_dtype(X.dtype, "X"), copy=False)
         valid = np.isfinite(X)
         mask = None if mask is None else as_mask(mask, shape)
@@ -131,11 +134,18 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             valid |= ~mask
         if not valid.all():
             raise ValueError("X contains NaN or infinity; mark such entries False in `mask`")
-        return X, mask
+        return X.reshape(shape), mask
 
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        if is_model(self.dict_init):
+            # Cloned too, it would lose its atoms.
+            twin.dict_init = deepcopy(self.dict_init)
+        return twin
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

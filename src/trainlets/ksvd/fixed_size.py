@@ -117,6 +117,7 @@ class KSVD(DenseLearner):
                     split_atoms(signals, atoms, codes, residual, random)
 
         self.components_, self.error_, self.n_iter_ = atoms, np.array(errors), len(errors)
+        self.atom_shape_ = signals.example_shape
         in_use = np.array(used)
         self.unused_ = np.sum(~in_use, axis=1)
         lapsed = np.logical_or.accumulate(in_use) & ~in_use

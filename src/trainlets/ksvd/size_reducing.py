@@ -155,6 +155,7 @@ class SizeReducingKSVD(DenseLearner):
             errors.append(signals.rmse(residual))
             self.components_, self.n_components_ = atoms.copy(), len(atoms)
             self.sizes_, self.error_, self.n_iter_ = np.array(sizes), np.array(errors), iteration
+            self.atom_shape_ = signals.example_shape
             yield self
             steady = iteration > PATIENCE and sizes[-1 - PATIENCE] == sizes[-1]
             if steady and abs(errors[-1] - before) < self.tol * before:

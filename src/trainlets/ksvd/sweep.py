@@ -29,7 +29,7 @@ class TrainingSignals:
 
     Parameters
     ----------
-    signals : ndarray of shape (n_samples, n_features), float32 or float64
+    signals : ndarray of shape (n_samples, n_features), or images; float32 or float64
     mask : boolean ndarray of shape (n_samples, n_features) or (1, n_features), or None
     n_jobs : int or None
 
@@ -42,6 +42,7 @@ class TrainingSignals:
     """
 
     def __init__(self, signals: np.ndarray, mask: np.ndarray | None, n_jobs: int | None) -> None:
+        self.example_shape, signals = signals.shape[1:], signals.reshape(len(signals), -1)
         self.mask = None if mask is None or mask.all() else mask
         self.threads = count_threads(n_jobs)
         self.nothing = np.empty((0, signals.shape[1]), signals.dtype)

@@ -8,6 +8,7 @@ import scipy.sparse
 
 from trainlets.dictionary.norms import energies, reciprocal
 from trainlets.dictionary.wavelets import WaveletBasis
+from trainlets.kernels.checks import checked_array
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.new_atoms import random_atoms
 from trainlets.learning.training_state import Batch, Training
@@ -17,6 +18,7 @@ _SAMPLE = 256
 _MAX_OVERLAP = 0.9
 # An outlier has this many times the norm that a hundredth of the latest examples reach.
 _OUTLIER, _LATEST = 5.0, 1024
+_NORMS_NOTE = "adaptive step: latest norms"
 
 
 class AdaptiveStep:
@@ -49,9 +51,9 @@ class AdaptiveStep:
 
     def move(self, training: Training, batch: Batch) -> Move:
         device, xp, dictionary = training.device, training.device.xp, training.dictionary
-        earlier = training.notes.get("norms", batch.norms[:0])
-        training.notes["norms"] = xp.concatenate([earlier[-_LATEST:], batch.norms])
-        trust = _trust(xp, batch.norms, training.notes["norms"])
+        earlier = training.notes.get(_NORMS_NOTE, batch.norms[:0])
+        training.notes[_NORMS_NOTE] = latest = xp.concatenate([earlier[-_LATEST:], batch.norms])
+        trust = _trust(xp, batch.norms, latest)
         misfit = energies(device, batch.residuals) * trust
         weights = trust * (misfit * reciprocal(xp, misfit.mean()) + 0.05) ** -0.7
         weighted = batch.codes * weights[:, None]
@@ -85,6 +87,9 @@ class AdaptiveStep:
     def _usual(self, training: Training, usage: Array) -> Array:
         """The running mean of `usage`, drawn a little towards the typical atom's."""
         xp, earlier = training.device.xp, training.notes.get("usage", usage)
+        earlier = checked_array(
+            training.device, earlier, usage.shape, training.basis.dtype, "usage"
+        )
         mean = earlier + max(0.1, 1 / (training.steps_done + 1)) * (usage - earlier)
         training.notes["usage"] = mean
         typical = xp.quantile(mean, 0.5) + 1e-4 * mean.mean()

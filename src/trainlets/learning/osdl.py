@@ -38,6 +38,7 @@ from trainlets.learning.training_state import Training
 from trainlets.pursuit.coder import Coder
 from trainlets.pursuit.method_choice import Method
 from trainlets.pursuit.methods import Pursuit
+from trainlets.runtime.npz_container import check_array
 from trainlets.runtime.types import Data, DeviceName, PathLike, RandomSeed
 from trainlets.runtime.validation import (
     as_array,
@@ -343,7 +344,9 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _continue(self, training: Training) -> None:
         upload = training.device.upload
         unit = training.basis.upload(as_csr(self.dictionary_.coefficients, "coefficients"))
-        training.set_atoms(training.device.scale(unit, upload(self.atom_norms_)), check=False)
+        shape, dtype = (training.n_atoms,), training.basis.dtype
+        norms = check_array(self.atom_norms_, "atom_norms_", shape, dtype, least=0)
+        training.set_atoms(training.device.scale(unit, upload(norms)), check=False)
         training.notes = {name: upload(note.copy()) for name, note in self.notes_.items()}
         training.steps_done = int(self.history_["step"][-1])
 

@@ -8,13 +8,12 @@ import numpy as np
 import scipy.sparse
 
 from trainlets.dictionary.resident import ResidentBasis, ResidentSparse
-from trainlets.kernels.checks import checked_atoms
+from trainlets.kernels.checks import checked_array, checked_atoms
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Rows
 from trainlets.learning.training_data import Examples, Signals
 from trainlets.pursuit.coder import Coder
 from trainlets.pursuit.methods import Pursuit
-from trainlets.runtime.npz_container import check_array
 from trainlets.runtime.validation import as_csr
 
 
@@ -55,6 +54,9 @@ class Training:
     def __post_init__(self) -> None:
         if self.memory is None:
             self.memory = self._new_memory()
+        self.memory = checked_array(
+            self.device, self.memory, self.shape, self.basis.dtype, "momentum"
+        )
         self.uses = np.zeros(self.n_atoms, np.int64)
 
     def _new_memory(self) -> Array:
@@ -134,11 +136,8 @@ class Training:
         self.memory[self.device.upload(chosen)] = 0
 
 
-def check_notes(notes: dict[str, np.ndarray], n_atoms: int, dtype: np.dtype) -> None:
-    """Check notes that come from a file: the built-in ones fully, and others for being numbers."""
+def check_notes(notes: dict[str, np.ndarray]) -> None:
+    """Check notes that come from a file. Any part may use any name, so no more is known of them."""
     for name, note in notes.items():
-        shape = {"usage": (n_atoms,), "norms": (note.size,)}.get(name)
-        if shape:
-            check_array(note, name, shape, dtype, least=0)
-        elif note.dtype.kind not in "biufc":
+        if note.dtype.kind not in "biufc":
             raise ValueError(f"the note {name} holds no numbers")

@@ -82,15 +82,17 @@ class Coder:
         request, wanted = self._request(shape, dtype, counts)
         if not wanted:
             return []
+        whole = request.dictionary
         features, masks = None, None if mask is None else as_mask(mask, shape)
         if masks is not None and len(masks) == 1 and masks.any():
             features, masks = masks[0], None
-            request = replace(request, dictionary=restrict(request.dictionary, features))
+            request = replace(request, dictionary=restrict(whole, features))
         if masks is not None:
             masks = np.broadcast_to(masks, (shape[0], masks.shape[1]))
         elif not np.ma.is_masked(signals):
             request = self._with_gram(request, shape[0], kept=features is None)
         found = encode_blocks(request, signals, features, masks)
+        whole.drop_dense_copy()
         codes = dict(zip(request.counts, found, strict=True))
         return [codes[count] for count in wanted]
 

@@ -1,6 +1,6 @@
 """The coder as a scikit-learn transformer."""
 
-from copy import copy
+from copy import deepcopy
 from typing import Self
 
 import numpy as np
@@ -74,8 +74,8 @@ class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return as_dictionary(self.dictionary).shape[0]  # type: ignore[arg-type]
 
     def __sklearn_clone__(self) -> Self:
-        """Share the dictionary: a model that was cloned with the coder would lose its atoms."""
-        return copy(self)
+        """Copy the dictionary: a model that was cloned with the coder would lose its atoms."""
+        return deepcopy(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -16,7 +16,7 @@ from trainlets.restoration.ridge import RidgeFit
 from trainlets.restoration.smooth import Spline
 from trainlets.restoration.window_coder import WindowCoder
 from trainlets.runtime.types import DeviceName
-from trainlets.runtime.validation import check_count, has_mask, split_mask
+from trainlets.runtime.validation import check_count, has_mask, read_whole, split_mask
 
 # For each round, in units of the image's standard deviation: strong edges first, then texture.
 THRESHOLDS = (4, 2.5, 1.6, 1)
@@ -56,6 +56,7 @@ def inpaint(
         Observed pixels are unchanged, and the others are not clipped. float64 for float64 images,
         otherwise float32.
     """
+    images = read_whole(images)
     if mask is None and not has_mask(images):
         raise ValueError("mask is needed, unless the images are a masked array")
     images, unmasked = split_mask(images)

@@ -24,8 +24,18 @@ def as_array(data: Any, name: str) -> Any:
     """An array, or the object itself if it reads rows lazily as a face store does."""
     if scipy.sparse.issparse(data):
         raise TypeError(f"{name} must be dense; call .toarray() on sparse input")
-    lazy = all(hasattr(data, attribute) for attribute in ("shape", "dtype", "__getitem__"))
-    return data if lazy and isinstance(data.dtype, np.dtype) else _keep_mask(data)
+    return data if _is_lazy(data) else _keep_mask(data)
+
+
+def read_whole(data: Any) -> Any:
+    """All of a source that reads rows lazily: `np.asarray` would drop the masks of its slices."""
+    return data[:] if _is_lazy(data) and len(data.shape) else data
+
+
+def _is_lazy(data: Any) -> bool:
+    indexed = hasattr(data, "shape") and hasattr(data, "__getitem__")
+    typed = isinstance(getattr(data, "dtype", None), np.dtype)
+    return indexed and typed and not scipy.sparse.issparse(data)
 
 
 def split_mask(data: Any, mask: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -52,6 +62,7 @@ def has_mask(data: Any) -> bool:
 
 
 def _keep_mask(data: Any) -> np.ndarray:
+    data = read_whole(data)
     return np.ma.asarray(data) if has_mask(data) else np.asarray(data)
 
 
@@ -116,10 +127,10 @@ def check_rows(
         raise ValueError(f"{name} has rows of shape {shape[1:]}, but the atoms are {image}")
 
 
-def as_rows(data: Any, name: str, length: int) -> np.ndarray:
+def as_rows(data: Any, name: str, length: int, image: tuple[int, ...] = ()) -> np.ndarray:
     """Flat floating-point rows of the given length."""
     array = as_complete(data, name)
-    check_rows(array.shape, name, length)
+    check_rows(array.shape, name, length, image)
     return array.reshape(len(array), length).astype(working_dtype(array.dtype, name), copy=False)
 
 

@@ -82,19 +82,25 @@ def list_parts(sources: Iterable[PathLike]) -> list[Part]:
             parts.setdefault(path, Part(str(source), str(path), size, given))
             if has_home:
                 homes[path] = Path(os.path.normpath(typed if path.is_dir() else typed.parent))
-    if len({part.source for part in parts.values()}) > 1:
+    if len({part.source for path, part in parts.items() if not is_stray(path)}) > 1:
         # A stray photo beside the people's folders is nobody's.
         above = {folder for home in homes.values() for folder in home.parents}
         for path, home in homes.items():
             parts[path] = replace(parts[path], album="" if home in above else home.name)
-    return list(parts.values())
+    # Last, so that a new one does not shift the place to resume from.
+    return sorted(parts.values(), key=lambda part: is_stray(Path(part.path)))
+
+
+def is_stray(path: Path) -> bool:
+    """Whether this is a lone file that bears on no face, such as notes that `people/*` takes in."""
+    return is_regular_file(path) and not _is_archive(path.name) and not _is_used(path.name, path)
 
 
 def list_used_files(path: Path) -> Iterator[tuple[str, Path]]:
     """Yield the files of a part that bear on its faces, each with its name; an archive has none."""
     if path.is_dir():
         yield from ((name, file) for name, file in _loose_files(path) if _is_used(name, file))
-    else:
+    elif not is_stray(path):
         yield "" if _is_archive(path.name) else path.name, path
 
 

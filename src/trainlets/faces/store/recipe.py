@@ -13,11 +13,14 @@ from typing import Any
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.photos.file_hashes import Digests
 from trainlets.faces.photos.orl_and_models import MODELS
-from trainlets.faces.photos.sources import Part, list_used_files
+from trainlets.faces.photos.sources import Part, is_stray, list_used_files
 from trainlets.faces.store.shards import read_shards
 
 # Raise this whenever the same photos and settings would give other faces, or other people.
 CROPPING_VERSION = 2
+
+# The digest of a file that bears on no face.
+_STRAY = ""
 
 Recipe = dict[str, Any]
 
@@ -52,10 +55,14 @@ def list_differences(folder: Path, old: Recipe, new: Recipe) -> list[str]:
 
 
 def _contents(recipe: Recipe) -> list[list[object]]:
-    return [[part.get(key) for key in ("given", "album", "digest")] for part in recipe["inputs"]]
+    parts = [part for part in recipe["inputs"] if part.get("digest") != _STRAY]
+    ranks = {given: n for n, given in enumerate(dict.fromkeys(part.get("given") for part in parts))}
+    return [[ranks[part.get("given")], part.get("album"), part.get("digest")] for part in parts]
 
 
 def _digest(part: Part, digests: Digests) -> str:
+    if is_stray(Path(part.path)):
+        return _STRAY
     whole = hashlib.sha256()
     for name, file in list_used_files(Path(part.path)):
         try:
@@ -68,13 +75,17 @@ def _digest(part: Part, digests: Digests) -> str:
 
 def _has_same_names(folder: Path, old: Recipe, new: Recipe) -> bool:
     """The first cropping kept no hashes: go by the sizes of archives and the names in folders."""
-    if len(old["inputs"]) != len(new["inputs"]):
+    olds, news = (
+        [(n, part) for n, part in enumerate(recipe["inputs"]) if not is_stray(Path(part["path"]))]
+        for recipe in (old, new)
+    )
+    if len(olds) != len(news):
         return False
     seen: dict[int, dict[str, str]] = defaultdict(dict)
     for shard in read_shards(folder):
         for record in shard["records"]:
             seen[record["part"]][record["name"]] = record["status"]
-    for number, (before, now) in enumerate(zip(old["inputs"], new["inputs"], strict=True)):
+    for (number, before), (_, now) in zip(olds, news, strict=True):
         statuses = seen[number]
         if not Path(now["path"]).is_dir():
             if before["size"] != now["size"]:

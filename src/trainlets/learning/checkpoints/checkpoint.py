@@ -37,7 +37,7 @@ def restore(training: Training, history: History, state: dict[str, np.ndarray]) 
     upload, dtype = training.device.upload, training.basis.dtype
     training.set_atoms(Rows(*(state[name] for name in Rows._fields)))
     notes = {k.removeprefix("notes."): note for k, note in state.items() if k.startswith("notes.")}
-    check_notes(notes, training.n_atoms, dtype)
+    check_notes(notes)
     training.notes = {name: upload(note) for name, note in notes.items()}
     training.memory = upload(check_array(state["memory"], "memory", training.shape, dtype))
     training.uses = check_array(state["uses"], "uses", (training.n_atoms,), np.int64).copy()

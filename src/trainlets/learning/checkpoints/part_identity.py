@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from importlib.util import find_spec, resolve_name
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -106,7 +107,7 @@ class _Description:
         # Of the user's own modules, whatever could be meant by `module.name`.
         members = [
             (name, vars(module)[name])
-            for module in (*named.values(), *captured.values())
+            for module in (*named.values(), *captured.values(), *self._imported_by(value))
             if isinstance(module, ModuleType) and self._is_users(module.__name__)
             for name in names
             if name in vars(module)
@@ -114,6 +115,17 @@ class _Description:
         used = {name: named[name] for name in _names_in(value.__code__, True) if name in named}
         defaults = value.__defaults__, value.__kwdefaults__
         return self.of([value.__code__, defaults, captured, used, members, vars(value)])
+
+    def _imported_by(self, function: FunctionType) -> Iterator[Any]:
+        """The user's modules that the function imports as it runs, and what it takes from them."""
+        for level, members, name in _imports_in(function.__code__):
+            # The import may lie in a branch that never runs.
+            with suppress(ImportError, ValueError):
+                name = resolve_name("." * level + name, function.__globals__.get("__package__"))
+                if self._is_users(name):
+                    __import__(name, fromlist=members)
+                    yield sys.modules[name]
+                    yield from (getattr(sys.modules[name], each, None) for each in members or ())
 
     def _instructions(self, code: CodeType) -> Any:
         steps = [step for step in dis.get_instructions(code) if step.opname not in _FILLER]
@@ -132,8 +144,20 @@ class _Description:
             return False
         if self._own_package is None and package not in _NEVER_OWN:
             self._own_package = package
-        file = getattr(sys.modules.get(package), "__file__", None) or ""
+        loaded = sys.modules.get(package)
+        found = find_spec(package) if package and loaded is None else None
+        file = getattr(loaded, "__file__", None) or getattr(found, "origin", None) or ""
         return package == self._own_package or not any(name in file for name in _PACKAGE_FOLDERS)
+
+
+def _imports_in(code: CodeType) -> Iterator[tuple[int, Any, str]]:
+    """The level, the names taken and the module of each import, in nested code too."""
+    steps = [step for step in dis.get_instructions(code) if step.opname not in _FILLER]
+    for place, step in enumerate(steps):
+        if isinstance(step.argval, CodeType):
+            yield from _imports_in(step.argval)
+        elif step.opname == "IMPORT_NAME":
+            yield steps[place - 2].argval, steps[place - 1].argval, step.argval
 
 
 def _names_in(code: CodeType, only_globals: bool = False) -> Iterator[str]:

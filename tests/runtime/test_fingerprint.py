@@ -48,7 +48,7 @@ def test_kernels_run_from_a_read_only_installation(home_is_writable, tmp_path, m
     home = tmp_path / ("home" if home_is_writable else "file/home")
     monkeypatch.setattr(compiler, "__file__", str(tmp_path / "file/compiler.py"))
     monkeypatch.setattr(compiler, "user_cache_dir", lambda name: home)
-    monkeypatch.setattr(compiler, "code_fingerprint", lambda module: tmp_path.name)
+    monkeypatch.setattr(compiler, "_VERSION", tmp_path.name)
     monkeypatch.setattr(compiler.numba.config, "CACHE_DIR", "")
     assert compiler.kernel(lambda x: x + 1)(1) == 2
     assert any(tmp_path.glob(f"home/{tmp_path.name}/*/*.nbi")) == home_is_writable

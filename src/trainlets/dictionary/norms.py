@@ -10,7 +10,8 @@ from trainlets.kernels.layouts import Array
 
 def reciprocal(xp: ModuleType, values: Array) -> Array:
     """1/values, and zero for zero."""
-    return (values > 0) / xp.where(values > 0, values, xp.ones_like(values))
+    positive = values > 0
+    return positive / xp.where(positive, values, 1)
 
 
 def energies(device: Device, rows: Array) -> Array:
@@ -25,8 +26,7 @@ def unit_rows(device: Device, rows: Array, name: str) -> tuple[Array, np.ndarray
     norms = np.sqrt(squares, dtype=np.float64)
     # Squares overflow or vanish long before the values do.
     ordinary = (squares > 1e-25) & (squares < np.inf)
-    factors = 1 / np.where(ordinary, norms, 1).astype(squares.dtype)
-    unit = rows * device.upload(factors)[:, None]
+    unit = rows * device.upload(1 / np.sqrt(np.where(ordinary, squares, 1)))[:, None]
     if not ordinary.all():
         extreme = device.upload(np.flatnonzero(~ordinary))
         values = device.download(rows[extreme]).astype(np.float64)

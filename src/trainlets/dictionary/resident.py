@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from trainlets.dictionary.norms import reciprocal, unit_rows
 from trainlets.dictionary.wavelets import WaveletBasis, operators
 from trainlets.kernels.device import Device
-from trainlets.kernels.layouts import Array, Rows
+from trainlets.kernels.layouts import Array, Rows, float_type
 
 
 class ResidentBasis:
@@ -43,7 +43,7 @@ class Resident(ABC):
 
     def __init__(self, device: Device, shape: tuple[int, int], norms: Array) -> None:
         self.device, self.shape, self.norms = device, shape, norms
-        self.dtype = np.dtype(f"f{norms.itemsize}")
+        self.dtype = float_type(norms)
         self._held_gram, self._lock = None, threading.Lock()
 
     @property

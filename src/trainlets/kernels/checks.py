@@ -1,5 +1,7 @@
 """Kernels check no index. These check what a file or a user's own part would hand them."""
 
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,12 @@ def checked_array(
     if tuple(np.shape(array)) != shape:
         raise ValueError(f"{name} has shape {tuple(np.shape(array))}, but must have {shape}")
     array = device.upload(array) if isinstance(array, np.ndarray) else array
-    return device.xp.asarray(array, dtype=getattr(device.xp, np.dtype(dtype).name))
+    return device.xp.asarray(array, dtype=_spelt_by(device.xp, dtype))
+
+
+@cache
+def _spelt_by(xp: ModuleType, dtype: Any) -> Any:
+    return getattr(xp, np.dtype(dtype).name)
 
 
 def checked_move(device: Device, move: Move, shape: tuple[int, int], dtype: Any) -> Move:

@@ -1,5 +1,6 @@
 """The data that passes between policies and a device's kernels."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,12 @@ import scipy.sparse
 
 # A NumPy array on the CPU, a tensor on a GPU.
 Array = Any
+_FLOATS: dict[int, np.dtype] = {4: np.dtype(np.float32), 8: np.dtype(np.float64)}
+
+
+def float_type(array: Array) -> np.dtype:
+    """NumPy's name for the precision of a floating-point array on any device."""
+    return _FLOATS[array.itemsize]
 
 
 class Rows(NamedTuple):
@@ -86,6 +93,7 @@ class Limits(NamedTuple):
     cancellation: float
 
     @classmethod
+    @cache
     def of(cls, dtype: Any) -> "Limits":
         epsilon = float(np.finfo(dtype).eps)
         return cls(epsilon**0.6, (8 * epsilon) ** 2, 0.01 / epsilon)

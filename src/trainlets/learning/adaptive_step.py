@@ -92,8 +92,15 @@ class AdaptiveStep:
         )
         mean = earlier + max(0.1, 1 / (training.steps_done + 1)) * (usage - earlier)
         training.notes["usage"] = mean
-        typical = xp.quantile(mean, 0.5) + 1e-4 * mean.mean()
+        typical = _median(xp, mean) + 1e-4 * mean.mean()
         return (mean + 0.02 * typical) ** 0.8 * typical**0.2
+
+
+def _median(xp: ModuleType, values: Array) -> Array:
+    """`xp.quantile` would take a twentieth of a step on patches."""
+    ranked = values[xp.argsort(values)]
+    low, high = ranked[(len(values) - 1) // 2], ranked[len(values) // 2]
+    return high - (high - low) / 2
 
 
 def _trust(xp: ModuleType, norms: Array, among: Array) -> Array:

@@ -16,7 +16,7 @@ from trainlets.runtime.types import LazyArray
 from trainlets.runtime.validation import split_mask
 
 
-@dataclass(frozen=True)
+@dataclass
 class Request:
     """A coder's options, checked against the signals of one call."""
 

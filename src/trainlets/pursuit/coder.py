@@ -11,7 +11,7 @@ from trainlets.dictionary.base import Matrix
 from trainlets.dictionary.conversion import DictionaryLike, as_dictionary, is_model
 from trainlets.dictionary.resident import Resident
 from trainlets.kernels.device import Device
-from trainlets.kernels.layouts import Array
+from trainlets.kernels.layouts import Array, float_type
 from trainlets.pursuit.blocks import Approximation, Request, approximate_block, encode_blocks
 from trainlets.pursuit.method_choice import Method, choose_pursuit, needs_float64
 from trainlets.pursuit.methods import MatchingPursuit, Pursuit
@@ -86,11 +86,11 @@ class Coder:
         features, masks = None, None if mask is None else as_mask(mask, shape)
         if masks is not None and len(masks) == 1 and masks.any():
             features, masks = masks[0], None
-            request = replace(request, dictionary=restrict(whole, features))
+            request.dictionary = restrict(whole, features)
         if masks is not None:
             masks = np.broadcast_to(masks, (shape[0], masks.shape[1]))
         elif not np.ma.is_masked(signals):
-            request = self._with_gram(request, shape[0], kept=features is None)
+            request.use_gram = self._wants_gram(request, shape[0], kept=features is None)
         found = encode_blocks(request, signals, features, masks)
         whole.drop_dense_copy()
         codes = dict(zip(request.counts, found, strict=True))
@@ -106,10 +106,9 @@ class Coder:
 
         This is for learners. The rows must be zero wherever `masks` hides them.
         """
-        dtype = np.dtype(f"f{rows.itemsize}")
-        request, _ = self._request(tuple(rows.shape), dtype, [self.n_nonzero_coefs])
+        request, _ = self._request(tuple(rows.shape), float_type(rows), [self.n_nonzero_coefs])
         if masks is None:
-            request = self._with_gram(request, len(rows), kept=True)
+            request.use_gram = self._wants_gram(request, len(rows), kept=True)
         return approximate_block(request, rows, masks)
 
     def _request(
@@ -151,17 +150,16 @@ class Coder:
         check_rows(shape, "signals", prepared.dictionary.shape[1], prepared.dictionary.atom_shape)
         return prepared.at(dtype)
 
-    def _with_gram(self, request: Request, n_signals: int, kept: bool) -> Request:
+    def _wants_gram(self, request: Request, n_signals: int, kept: bool) -> bool:
         """Decide from this call alone, so that an earlier one cannot change its rounding."""
         if self.use_gram is not None:
-            return replace(request, use_gram=bool(self.use_gram))
+            return bool(self.use_gram)
         dictionary, needed = request.dictionary, n_signals * request.counts[-1]
         n_atoms, dtype = dictionary.shape[0], dictionary.dtype
         kept &= self._reused or is_model(self.dictionary)
         if kept and n_atoms**2 * dtype.itemsize <= _KEPT_GRAM_BYTES:
             needed = n_atoms
-        pays = gram_pays(dictionary.device, n_atoms, dtype, needed, held=dictionary.holds_gram)
-        return replace(request, use_gram=pays)
+        return gram_pays(dictionary.device, n_atoms, dtype, needed, held=dictionary.holds_gram)
 
 
 class SingleUseCoder(Coder):

@@ -1,4 +1,4 @@
-"""Hashes of code for kernel caches and rerun triggers, blind to comments, docstrings and layout."""
+"""Hashes of code for the study's rerun triggers, blind to comments, docstrings and layout."""
 
 import ast
 import hashlib

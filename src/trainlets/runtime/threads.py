@@ -13,7 +13,8 @@ from threadpoolctl import LibController, OpenBLASController, ThreadpoolControlle
 
 _current = threading.local()
 _blas_lock = threading.Lock()
-_blas_users = 0
+# The threads that are inside `serial_blas`.
+_blas_users: set[int] = set()
 _blas_threads: list[int] = []
 
 
@@ -36,19 +37,22 @@ def count_threads(n_jobs: int | None) -> int:
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread. Its idle workers spin, and would take the kernels' cores."""
-    global _blas_users
+    thread = threading.get_ident()
+    if thread in _blas_users:
+        yield
+        return
     shared, per_thread = _blas_libraries()
     own = _set_threads(per_thread, [1] * len(per_thread))
     with _blas_lock:
-        if _blas_users == 0:
+        if not _blas_users:
             _blas_threads[:] = _set_threads(shared, [1] * len(shared))
-        _blas_users += 1
+        _blas_users.add(thread)
     try:
         yield
     finally:
         with _blas_lock:
-            _blas_users -= 1
-            if _blas_users == 0:
+            _blas_users.remove(thread)
+            if not _blas_users:
                 _set_threads(shared, _blas_threads)
         _set_threads(per_thread, own)
 

@@ -22,6 +22,8 @@ def working_dtype(dtype: Any, name: str) -> np.dtype:
 
 def as_array(data: Any, name: str) -> Any:
     """An array, or the object itself if it reads rows lazily as a face store does."""
+    if isinstance(data, np.ndarray):
+        return data
     if scipy.sparse.issparse(data):
         raise TypeError(f"{name} must be dense; call .toarray() on sparse input")
     return data if _is_lazy(data) else _keep_mask(data)
@@ -40,6 +42,8 @@ def _is_lazy(data: Any) -> bool:
 
 def split_mask(data: Any, mask: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray | None]:
     """A plain array, and `mask` less whatever a `numpy.ma` mask hides. None observes all."""
+    if type(data) is np.ndarray:
+        return data, mask
     array = _keep_mask(data)
     if np.ma.is_masked(array):
         observed = ~np.ma.getmaskarray(array)
@@ -165,6 +169,8 @@ def check_positive(value: Any, name: str) -> float:
 
 def as_amounts(value: Any, name: str, length: int) -> np.ndarray:
     """One non-negative number for all, or one each, as `length` float64 values."""
+    if type(value) is float and 0 <= value < np.inf:
+        return np.full(length, value)
     amounts = as_complete(value, name).astype(np.float64)
     if amounts.shape not in ((), (length,)):
         raise ValueError(f"{name} must be one number or {length}, but has shape {amounts.shape}")

@@ -1,5 +1,6 @@
 """The one way in which kernels are compiled."""
 
+import hashlib
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,8 +11,6 @@ from typing import Any
 import numba
 from numba.misc.appdirs import user_cache_dir
 
-from trainlets.runtime.code_hashes import code_fingerprint
-
 OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
@@ -19,16 +18,19 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
 UNCOUNTED_OPTIONS = {**OPTIONS, "_nrt": False}
+# By their bytes: parsing them, as the study's fingerprints do, would slow every start.
+_SOURCES = [*Path(__file__).parent.rglob("*.py"), Path(__file__).parents[1] / "layouts.py"]
+_VERSION = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_SOURCES)))).hexdigest()[:16]
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first call, and cache on disk if there is anywhere to write.
 
-    Numba's cache misses edits to helpers in other files, so each version of a module and its
-    imports gets a cache folder of its own.
+    Numba's cache misses edits to helpers in other files, so each version of the kernels' sources
+    gets a cache folder of its own.
     """
     chosen = numba.config.CACHE_DIR
-    folder = _cache_folder(chosen, code_fingerprint(function.__module__))
+    folder = _cache_folder(chosen, _VERSION)
     if folder is None:
         return numba.njit(**OPTIONS)(function)
     numba.config.CACHE_DIR = str(folder)

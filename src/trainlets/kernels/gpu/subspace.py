@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from trainlets.kernels.gpu.sources import select_signals
-from trainlets.kernels.layouts import Codes, Limits, Problem
+from trainlets.kernels.layouts import Codes, Limits, Problem, float_type
 
 
 def subspace_pursuit(
@@ -75,7 +75,7 @@ def conjugate_gradients(
 
 
 def limits_of(values: Tensor) -> Limits:
-    return Limits.of(f"f{values.element_size()}")
+    return Limits.of(float_type(values))
 
 
 def pick(dense: Tensor, places: Tensor) -> Tensor:

@@ -22,6 +22,7 @@ from trainlets.kernels.cpu.vectors.simd import (
     peek,
     poke,
     splat,
+    store,
 )
 from trainlets.kernels.layouts import Array, Limits, Problem
 
@@ -157,6 +158,8 @@ def _solve(
     if gram is not None:
         pack_triangle(triangle, gram, support)
     work.scaled[:] = 0
+    for padded in (residual, direction, product):
+        store(padded, size, splat(padded, 0))
     for t in range(size):
         x[t] = 0
         residual[t] = direction[t] = target[support[t]] * work.scales[support[t]]
@@ -191,10 +194,8 @@ def _solve(
 
 @helper(reorders=False)
 def _dot(a: Array, b: Array, size: int) -> float:
-    whole, sums = size - size % lanes_of(a), splat(a, 0)
-    for at in range(0, whole, lanes_of(a)):
+    """Both are padded with zeros to whole vectors."""
+    sums = splat(a, 0)
+    for at in range(0, size, lanes_of(a)):
         sums = sums + load(a, at) * load(b, at)
-    total = lane_sum(sums)
-    for t in range(whole, size):
-        total += peek(a, t) * peek(b, t)
-    return total
+    return lane_sum(sums)

@@ -206,6 +206,13 @@ def test_a_damaged_checkpoint_is_refused(name, spoil, tmp_path):
         fit(path)
 
 
+def test_a_note_of_another_shape_does_not_crash_the_default_update():
+    model = tl.OSDL(**SETTINGS | {"n_sweeps": 1}).fit(IMAGES)
+    (name,) = model.notes_.keys() - {"usage"}
+    model.notes_[name] = model.notes_[name][0].reshape(())
+    assert model.partial_fit(IMAGES).notes_[name].ndim == 1
+
+
 def test_a_checkpoint_cannot_choose_code_to_import(tmp_path):
     fit(path := tmp_path / "run.npz")
     arrays = dict(np.load(path))

@@ -51,7 +51,7 @@ class AdaptiveStep:
 
     def move(self, training: Training, batch: Batch) -> Move:
         device, xp, dictionary = training.device, training.device.xp, training.dictionary
-        earlier = training.notes.get(_NORMS_NOTE, batch.norms[:0])
+        earlier = training.notes.get(_NORMS_NOTE, batch.norms[:0]).reshape(-1)
         training.notes[_NORMS_NOTE] = latest = xp.concatenate([earlier[-_LATEST:], batch.norms])
         trust = _trust(xp, batch.norms, latest)
         misfit = energies(device, batch.residuals) * trust

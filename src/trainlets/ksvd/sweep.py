@@ -77,7 +77,9 @@ class TrainingSignals:
             residual *= self.observed
         return residual
 
-    def completed(self, atoms: np.ndarray, codes: csr_array, rows: Any = slice(None)) -> np.ndarray:
+    def completed(
+        self, atoms: np.ndarray, codes: csr_array, rows: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
         """Those signals, with each missing entry as the codes predict it."""
         if self.mask is None:
             return self.values[rows]

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from numpy.typing import ArrayLike, DTypeLike
 
 # Files mark gaps with 1e20 or more. A value counts as such a mark if it is this large, and this
 # many times the small values around it.
 FILL_SIZE, _FILL_RATIO = 1e15, 1e9
 
 
-def working_dtype(dtype: Any, name: str) -> np.dtype:
+def working_dtype(dtype: DTypeLike, name: str) -> np.dtype:
     """float64 stays float64; smaller floats, integers and booleans become float32."""
     dtype = np.dtype(dtype)
     if dtype.kind not in "biuf":
@@ -40,7 +41,9 @@ def _is_lazy(data: Any) -> bool:
     return indexed and typed and not scipy.sparse.issparse(data)
 
 
-def split_mask(data: Any, mask: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+def split_mask(
+    data: object, mask: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray | None]:
     """A plain array, and `mask` less whatever a `numpy.ma` mask hides. None observes all."""
     if type(data) is np.ndarray:
         return data, mask
@@ -51,7 +54,7 @@ def split_mask(data: Any, mask: np.ndarray | None = None) -> tuple[np.ndarray, n
     return np.asarray(array), mask
 
 
-def as_complete(data: Any, name: str) -> np.ndarray:
+def as_complete(data: object, name: str) -> np.ndarray:
     """A plain array, for uses in which a missing value has no meaning."""
     array, observed = split_mask(as_array(data, name))
     if observed is not None:
@@ -59,13 +62,13 @@ def as_complete(data: Any, name: str) -> np.ndarray:
     return array
 
 
-def has_mask(data: Any) -> bool:
+def has_mask(data: object) -> bool:
     """Whether this is a masked array, or a list of them."""
     items = data if isinstance(data, list | tuple) else [data]
     return any(map(np.ma.isMaskedArray, items))
 
 
-def _keep_mask(data: Any) -> np.ndarray:
+def _keep_mask(data: object) -> np.ndarray:
     data = read_whole(data)
     return np.ma.asarray(data) if has_mask(data) else np.asarray(data)
 
@@ -131,14 +134,14 @@ def check_rows(
         raise ValueError(f"{name} has rows of shape {shape[1:]}, but the atoms are {image}")
 
 
-def as_rows(data: Any, name: str, length: int, image: tuple[int, ...] = ()) -> np.ndarray:
+def as_rows(data: ArrayLike, name: str, length: int, image: tuple[int, ...] = ()) -> np.ndarray:
     """Flat floating-point rows of the given length."""
     array = as_complete(data, name)
     check_rows(array.shape, name, length, image)
     return array.reshape(len(array), length).astype(working_dtype(array.dtype, name), copy=False)
 
 
-def as_mask(mask: Any, shape: tuple[int, ...]) -> np.ndarray:
+def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     """A mask for data of `shape`, as (n, n_features), or (1, n_features) if all rows share it."""
     mask = np.ma.filled(mask, False)
     length = prod(shape[1:])
@@ -149,7 +152,7 @@ def as_mask(mask: Any, shape: tuple[int, ...]) -> np.ndarray:
     return mask.astype(bool, copy=False).reshape(-1, length)
 
 
-def check_count(value: Any, name: str, least: int = 1) -> int:
+def check_count(value: object, name: str, least: int = 1) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
     return int(value)
@@ -161,13 +164,13 @@ def current_count(model: Any) -> int:
     return check_count(model.n_nonzero_coefs_ if chosen is None else chosen, "n_nonzero_coefs")
 
 
-def check_positive(value: Any, name: str) -> float:
+def check_positive(value: object, name: str) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < np.inf:
         raise ValueError(f"{name} must be a positive number, not {value!r}")
     return float(value)
 
 
-def as_amounts(value: Any, name: str, length: int) -> np.ndarray:
+def as_amounts(value: object, name: str, length: int) -> np.ndarray:
     """One non-negative number for all, or one each, as `length` float64 values."""
     if type(value) is float and 0 <= value < np.inf:
         return np.full(length, value)

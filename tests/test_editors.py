@@ -30,6 +30,12 @@ def list_callables():
 CALLABLES = list_callables()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def own_cache(tmp_path_factory):
+    """Jedi's cache is not safe for two workers: one reads a file that the other is writing."""
+    jedi.settings.cache_directory = str(tmp_path_factory.mktemp("jedi"))
+
+
 def parameters(expression):
     every = inspect.signature(CALLABLES[expression]).parameters
     return [parameter for name, parameter in every.items() if name != "self"]

@@ -4,7 +4,7 @@ from pathlib import Path
 from trainlets.faces.jobs import describe_split
 from trainlets.faces.splits import make_split
 from trainlets.faces.store.overview import CONTACT_SHEET, SAMPLES
-from trainlets.faces.store.shards import write_json
+from trainlets.runtime.atomic_files import write_json
 from trainlets.study.jobs.logs import log_to
 
 log_to(snakemake.log[0])

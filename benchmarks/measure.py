@@ -1,11 +1,11 @@
 """Timing a call in a process of its own, and printing tables."""
 
 import multiprocessing
-import resource
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
+
+from trainlets.runtime.memory import peak_memory
 
 
 class Result(NamedTuple):
@@ -26,8 +26,7 @@ def apart(function, *args):
 
 
 def _with_peak(function, *args):
-    result, unit = function(*args), 1 if sys.platform == "darwin" else 1024
-    return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return function(*args), peak_memory() / 1e6
 
 
 def clock(function, *args):

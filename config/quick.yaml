@@ -3,6 +3,8 @@ scale: quick
 name: null
 device: cpu
 tables: null
+# This scale is too small to judge the report's claims, so it has one seed and no controls.
+judge: false
 
 sources: [orl]
 photos: null
@@ -41,14 +43,14 @@ defaults:
   test: 24
   mirror: true
   seed: 0
-  seeds: 3
+  seeds: 1
 
 # A sixteenth of the report's faces, atoms and non-zeros per face.
 experiment1:
-  settings: {train: 320, n_components: 95, n_nonzero_coefs: 10}
+  settings: {train: 320, n_components: 95, n_nonzero_coefs: 10, alone: false}
   low_k: {atom_nonzeros: 98}
-  high_k: {atom_nonzeros: 327, seeds: 2}
-  larger: {train: 640, n_components: 250, atom_nonzeros: 327, seeds: 2}
+  high_k: {atom_nonzeros: 327}
+  larger: {train: 640, n_components: 250, atom_nonzeros: 327}
   larger_runs: [C, G]
   runs:
     A:
@@ -61,50 +63,76 @@ experiment1:
     F: {thresholding: global, min_atom_share: 0.8}
     G: {thresholding: global, min_atom_share: 0.8, clearing_subset: 19}
 
-# A fiftieth of the report's atoms and non-zeros per face.
+# A tenth of the report's atoms and non-zeros per face.
 experiment2:
   settings:
-    train: 256
-    n_components: 140
-    atom_nonzeros: 98
-    n_nonzero_coefs: 13
-    clearing_subset: 28
+    train: 192
+    n_components: 700
+    atom_nonzeros: 49
+    n_nonzero_coefs: 66
+    batch_size: 64
+    clearing_subset: 140
     test_pursuit: sp
-    seeds: 2
   runs:
-    SP: {pursuit: sp, n_sweeps: 8}
-    OMP: {serial: true, n_sweeps: 2, clearings_per_sweep: 2}
-    OMP_parallel: {n_sweeps: 8, clearings_per_sweep: 2}
-    OMP_no_Gram: {serial: true, use_gram: false, n_sweeps: 1, max_time: 1, seeds: 1}
-    SP_no_Gram: {pursuit: sp, use_gram: false, n_sweeps: 1, max_time: 1, seeds: 1}
+    # The report's race.
+    SP: {pursuit: sp, use_gram: false, n_sweeps: 8}
+    OMP: {use_gram: true, serial: true, n_sweeps: 2, clearings_per_sweep: 2}
+    OMP_no_Gram: {use_gram: false, serial: true, n_sweeps: 1, max_time: 1}
+    # Its control: these two differ only in the pursuit.
+    SP_Gram: {pursuit: sp, use_gram: true, n_sweeps: 8}
+    OMP_parallel: {use_gram: true, n_sweeps: 8}
+  controls:
+    OMP_no_Gram_parallel: {use_gram: false, n_sweeps: 1, max_time: 1}
 
 # These settings change Experiment 2's.
+lighter:
+  settings: {train: 32, batch_size: 16, steps: 2, clearing: keep}
+  atoms: [700, 1400, 2800]
+  runs:
+    SP: {pursuit: sp, use_gram: false}
+    SP_Gram: {pursuit: sp, use_gram: true}
+    OMP_no_Gram_parallel: {use_gram: false}
+    OMP_parallel: {use_gram: true}
+
+# So do these.
 experiment3:
   settings: {train: 960728, train_at_most: true}
   runs:
-    SP: {pursuit: sp, n_sweeps: 2}
-    OMP: {serial: true, n_sweeps: 0.4, clearings_per_sweep: 2}
-    OMP_equal_time: {serial: true, n_sweeps: 1000, clearings_per_sweep: 2, time_of: SP}
+    SP: {pursuit: sp, use_gram: false, n_sweeps: 2}
+    OMP: {use_gram: true, serial: true, n_sweeps: 0.4, clearings_per_sweep: 2}
+  controls:
+    OMP_equal_time: {use_gram: true, serial: true, n_sweeps: 1000, clearings_per_sweep: 2, time_of: SP}
+    SP_Gram: {pursuit: sp, use_gram: true, n_sweeps: 2}
+    OMP_parallel: {use_gram: true, n_sweeps: 2}
+  # Each row runs on Experiment 2's faces, and for as many steps on all. Neither clears, since
+  # clearing goes by sweeps, and would come at other steps.
+  equal_steps:
+    SP: {pursuit: sp, n_sweeps: 8, clearing: keep, alone: false}
+    OMP: {n_sweeps: 8, clearing: keep, alone: false}
 
 evaluation:
-  percentages: [0.02, 0.04, 0.06, 0.08, 0.1, 0.12, 0.14, 0.16, 0.18, 0.2]
+  percentages: [0.2, 0.4, 0.6, 0.8, 1]
   atoms_shown: 49
   pca_faces: 10000
 
 beyond:
   # These rows change Experiment 1's run B at the lower k, and are compared with it.
   learners:
-    adaptive: {update: adaptive, clearing: auto, seeds: 1}
-    adaptive_ORMP: {update: adaptive, clearing: auto, pursuit: ormp, seeds: 1}
-  settings: {train: 320, n_components: 64, atom_nonzeros: 98, n_nonzero_coefs: 8, seeds: 2}
+    adaptive_start: {update: "trainlets.study.crossed_starts:PublishedFromWavelets"}
+    adaptive_step: {update: "trainlets.study.crossed_starts:AdaptiveFromRandom", clearing: auto}
+    adaptive: {update: adaptive, clearing: auto}
+    adaptive_ORMP: {update: adaptive, clearing: auto, pursuit: ormp}
+  settings: {train: 320, n_components: 64, atom_nonzeros: 98, n_nonzero_coefs: 8, alone: false}
   vary:
     clearing: [keep, random, post]
     atom_nonzeros: [33, 327]
     n_components: [32, 128]
     max_similarity: [0.7, 0.9]
 
+own: {}
+
 slides:
-  runs: 2
+  runs: 3
   photos: null
   patches: 2048
   patch_size: 8

@@ -13,9 +13,10 @@ from trainlets.study.config.schema import check_config, is_stock
 from trainlets.study.figure import Section
 from trainlets.study.jobs.conda import write_job_environment
 from trainlets.study.jobs.locks import mark_live
+from trainlets.study.report import costs
 from trainlets.study.report.figures import report_figures
 from trainlets.study.report.names import PUBLISHED_RUN, Label, Table
-from trainlets.study.report.plan import Experiment, Group, RunName, plan_runs
+from trainlets.study.report.plan import Experiment, Group, RunName, plan_lighter, plan_runs
 from trainlets.study.slides.figures import slides_figures
 
 try:
@@ -24,7 +25,8 @@ try:
     check_config(config, Path(workflow.basedir, "workflow", "schemas", "config.schema.yaml"))
     expand_paths(config)
     RUNS = plan_runs(config)
-    check_settings(config, RUNS.values())
+    LIGHTER = plan_lighter(config)
+    check_settings(config, [*RUNS.values(), *LIGHTER])
 except ValueError as error:
     raise WorkflowError(str(error)) from None
 
@@ -70,11 +72,11 @@ def runs_of(experiment):
 
 
 def histories(runs):
-    return [f"{RESULTS}/runs/{run.name}/history.csv" for run in runs]
+    return [f"{RESULTS}/runs/{run.name}/steps/seed{n}.csv" for run in runs for n in run.all_seeds]
 
 
 def models(runs):
-    return [f"{RESULTS}/runs/{run.name}/models" for run in runs]
+    return [f"{RESULTS}/runs/{run.name}/models/seed{n}.npz" for run in runs for n in run.all_seeds]
 
 
 def tables(**files):

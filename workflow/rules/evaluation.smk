@@ -76,7 +76,7 @@ rule evaluate_experiment1:
     conda:
         ENV
     resources:
-        mem_mb=max(run.memory_mb(1) for run in runs_of(Experiment.ONE)),
+        mem_mb=max(costs.memory_mb(run, 1) for run in runs_of(Experiment.ONE)),
         runtime=60,
     params:
         runs=runs_of(Experiment.ONE),
@@ -120,7 +120,7 @@ for experiment, own, others in [
         threads: max(1, workflow.cores // 2)
         resources:
             mem_mb=lambda wildcards, threads, runs=own + others: (
-                2000 + max(run.memory_mb(threads, COUNTS[-1]) for run in runs)
+                2000 + max(costs.memory_mb(run, threads, COUNTS[-1]) for run in runs)
             ),
             runtime=max(60, own[0].test // 2),
             gpu=GPUS,

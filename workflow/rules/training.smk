@@ -16,10 +16,14 @@ onstart:
         raise WorkflowError(str(error)) from None
 
 
+wildcard_constraints:
+    seed=r"\d+",
+
+
 for run in RUNS.values():
-    pacers = [RUNS[RunName(run.group, run.time_of)]] if run.time_of else []
-    # A timed run takes every core, even a serial one, so that no job runs beside it.
-    reserved = workflow.cores if run.timed else 1
+    folder = f"{RESULTS}/runs/{run.name}"
+    # A run that is timed takes every core, even a serial one, so that no job runs beside it.
+    reserved = workflow.cores if run.alone else 1
 
     rule:
         name:
@@ -27,23 +31,24 @@ for run in RUNS.values():
         input:
             split=SPLIT,
             cfd=CFD_STORE if run.experiment == Experiment.THREE else [],
-            pacer=histories(pacers),
+            pacer=[f"{RESULTS}/runs/{run.group}/{run.time_of}/steps/seed{{seed}}.csv"] * bool(run.time_of),
         output:
-            history=histories([run])[0],
-            models=directory(models([run])[0]),
+            history=f"{folder}/steps/seed{{seed}}.csv",
+            model=f"{folder}/models/seed{{seed}}.npz",
         log:
-            f"{LOGS}/train/{run.name}.log",
+            f"{LOGS}/train/{run.name}/seed{{seed}}.log",
         conda:
             ENV
         threads: reserved
         resources:
-            mem_mb=lambda wildcards, threads, run=run: run.memory_mb(threads),
-            runtime=min(each.minutes(reserved) for each in [run, *pacers]),
+            mem_mb=lambda wildcards, threads, run=run: costs.memory_mb(run, threads),
+            runtime=costs.minutes(run, reserved),
             gpu=GPUS,
         params:
-            run=run,
+            # The wildcard gives the seed, so that a change of seeds retrains none that is there.
+            run=run.at_seed(0),
             # Snakemake notices a change in a dictionary, but not in a `Run`.
-            row=vars(run),
+            row=vars(run.at_seed(0)),
             device=config["device"],
             code=[
                 *job_code("train", "trainlets.study.report.training", *DEVICE_CODE),
@@ -51,8 +56,32 @@ for run in RUNS.values():
             ],
             data_code=code_fingerprint("trainlets.study.report.train_test_faces"),
             # Not an output: Snakemake deletes those when a job fails.
-            checkpoints=f"{RESULTS}/checkpoints/{run.name}",
-        message:
-            f"Training {run.describe()}"
+            checkpoints=f"{RESULTS}/checkpoints/{run.name}/seed{{seed}}",
         script:
             "../scripts/train.py"
+
+
+if LIGHTER:
+
+    rule lighter:
+        input:
+            split=SPLIT,
+        output:
+            points=f"{RESULTS}/runs/{Group.LIGHTER}/seed{{seed}}.csv",
+        log:
+            f"{LOGS}/train/{Group.LIGHTER}/seed{{seed}}.log",
+        conda:
+            ENV
+        threads: workflow.cores
+        resources:
+            mem_mb=lambda wildcards, threads: max(costs.memory_mb(run, threads) for run in LIGHTER),
+            runtime=sum(costs.minutes(run, workflow.cores) for run in LIGHTER),
+        params:
+            runs=[run.at_seed(0) for run in LIGHTER],
+            rows=[vars(run.at_seed(0)) for run in LIGHTER],
+            code=[
+                *job_code("lighter", "trainlets.study.report.lighter"),
+                *(each for run in LIGHTER for each in part_fingerprints(run)),
+            ],
+        script:
+            "../scripts/lighter.py"

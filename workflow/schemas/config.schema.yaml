@@ -12,6 +12,7 @@ properties:
     maxLength: 100
   device: {enum: [cpu, cuda]}
   tables: {type: [string, "null"], minLength: 1}
+  judge: {type: boolean}
   defaults: {$ref: "#/$defs/run"}
   experiment1:
     type: object
@@ -25,10 +26,29 @@ properties:
         type: array
         items: {type: string}
         uniqueItems: true
-        allOf: [{contains: {const: C}}, {contains: {const: G}}]
       runs: {$ref: "#/$defs/runs"}
-  experiment2: {$ref: "#/$defs/experiment"}
-  experiment3: {$ref: "#/$defs/experiment"}
+  experiment2:
+    type: object
+    additionalProperties: false
+    properties:
+      settings: {$ref: "#/$defs/run"}
+      runs: {$ref: "#/$defs/runs"}
+      controls: {$ref: "#/$defs/runs"}
+  lighter:
+    type: object
+    additionalProperties: false
+    properties:
+      settings: {$ref: "#/$defs/run"}
+      atoms: {type: array, uniqueItems: true, items: {$ref: "#/$defs/several"}}
+      runs: {$ref: "#/$defs/runs"}
+  experiment3:
+    type: object
+    additionalProperties: false
+    properties:
+      settings: {$ref: "#/$defs/run"}
+      runs: {$ref: "#/$defs/runs"}
+      controls: {$ref: "#/$defs/runs"}
+      equal_steps: {$ref: "#/$defs/runs"}
   evaluation:
     type: object
     additionalProperties: false
@@ -55,24 +75,32 @@ properties:
           n_nonzero_coefs: {type: array, items: {$ref: "#/$defs/count"}}
           min_uses: {type: array, items: {type: integer, minimum: 0}}
           max_similarity: {type: array, items: {$ref: "#/$defs/share"}}
+  own:
+    type: object
+    propertyNames: {$ref: "#/$defs/label"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [runs]
+      properties:
+        settings: {$ref: "#/$defs/run"}
+        runs: {$ref: "#/$defs/runs"}
   slides: {$ref: slides.schema.yaml}
 
 $defs:
   count: {type: integer, minimum: 1, maximum: 1000000000}
   several: {type: integer, minimum: 2, maximum: 1000000000}
   share: {type: number, exclusiveMinimum: 0, maximum: 1}
-  experiment:
-    type: object
-    additionalProperties: false
-    properties:
-      settings: {$ref: "#/$defs/run"}
-      runs: {$ref: "#/$defs/runs"}
+  label: {type: string, pattern: '^[A-Za-z][A-Za-z0-9_]*$(?!\n)', maxLength: 100}
   runs:
     type: object
-    propertyNames: {type: string, pattern: '^[A-Za-z][A-Za-z0-9_]*$(?!\n)', maxLength: 100}
-    additionalProperties: {$ref: "#/$defs/run"}
-  run:
-    type: object
+    propertyNames: {$ref: "#/$defs/label"}
+    # A row that is null is dropped.
+    additionalProperties: {type: [object, "null"], $ref: "#/$defs/keys"}
+  run: {type: object, $ref: "#/$defs/keys"}
+  # A name or package.module:Name; or a mapping of that `name` and the part's arguments.
+  part: {type: [string, object], required: [name], properties: {name: {type: string}}}
+  keys:
     additionalProperties: false
     properties:
       train: {$ref: "#/$defs/count"}
@@ -84,12 +112,26 @@ $defs:
       serial: {type: boolean}
       time_of: {type: string}
       min_atom_share: {$ref: "#/$defs/share"}
-      # The rest go to OSDL as they are. A part is a name, or package.module:Name.
-      pursuit: {type: string, pattern: '^(omp|ormp|sp|\w[\w.]*:\w+)$'}
+      alone: {type: boolean}
+      steps: {$ref: "#/$defs/count"}
+      # The rest go to OSDL.
+      pursuit:
+        $ref: "#/$defs/part"
+        pattern: &pursuit '^(omp|ormp|sp|\w[\w.]*:\w+)$'
+        properties: {name: {pattern: *pursuit}}
       test_pursuit: {enum: [omp, ormp, sp]}
-      update: {type: string, pattern: '^(published|adaptive|\w[\w.]*:\w+)$'}
-      thresholding: {type: string, pattern: '^(atomwise|global|\w[\w.]*:\w+)$'}
-      clearing: {type: string, pattern: '^(worst|random|post|keep|auto|\w[\w.]*:\w+)$'}
+      update:
+        $ref: "#/$defs/part"
+        pattern: &update '^(published|adaptive|\w[\w.]*:\w+)$'
+        properties: {name: {pattern: *update}}
+      thresholding:
+        $ref: "#/$defs/part"
+        pattern: &thresholding '^(atomwise|global|\w[\w.]*:\w+)$'
+        properties: {name: {pattern: *thresholding}}
+      clearing:
+        $ref: "#/$defs/part"
+        pattern: &clearing '^(worst|random|post|keep|auto|\w[\w.]*:\w+)$'
+        properties: {name: {pattern: *clearing}}
       n_components: {$ref: "#/$defs/several"}
       atom_nonzeros: {$ref: "#/$defs/count"}
       n_nonzero_coefs: {$ref: "#/$defs/count"}

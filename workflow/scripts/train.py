@@ -10,10 +10,10 @@ log_to(snakemake.log[0])
 run, split = snakemake.params.run, load_split(snakemake.input.split)
 check_enough(split, snakemake.config)
 history = train_run(
-    run,
+    run.at_seed(int(snakemake.wildcards.seed)),
     training_faces(split, run),
     unseen_faces(split, run, snakemake.input.cfd),
-    models=Path(snakemake.output.models),
+    model=Path(snakemake.output.model),
     checkpoints=Path(snakemake.params.checkpoints),
     threads=snakemake.threads,
     device=snakemake.params.device,

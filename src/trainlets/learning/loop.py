@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from trainlets.dictionary.norms import energies
 from trainlets.kernels.checks import checked_array, checked_move
 from trainlets.learning.clearing import Clearing
+from trainlets.learning.progress import Progress
 from trainlets.learning.schedule import Schedule
 from trainlets.learning.steps import StepRule
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding, Thresholding
@@ -106,10 +106,7 @@ def run(
         training.set_atoms(parts.step_rule.start(training))
     if progress(first_step) >= 1:
         return
-    disable = None if verbose is None else not verbose
-    bar = tqdm(
-        total=schedule.n_steps, initial=first_step, unit="batch", desc="OSDL", disable=disable
-    )
+    bar = Progress(schedule.n_steps, first_step, progress(first_step), verbose)
     with bar, serial_blas(), ThreadPoolExecutor(1) as reader:
         upcoming = reader.submit(read, first_step)
         for step in range(first_step, schedule.n_steps):
@@ -139,10 +136,7 @@ def run(
                 history["test_rmse"][-1] = test()
             if save:
                 save()
-            if max_time:
-                bar.total = max(step + 1, round((step + 1) / progress(step + 1)))
-            bar.set_postfix_str(f"RMSE {error:.4g}", refresh=False)
-            bar.update()
+            bar.report(step + 1, progress(step + 1), error, history["test_rmse"][-1])
             if finished:
                 break
             started = working_seconds()

@@ -2,7 +2,7 @@
 
 import inspect
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -42,8 +42,10 @@ def is_made(setting: Any) -> bool:
     return not isinstance(setting, str) and not inspect.isclass(setting)
 
 
-def make_part(role: str, setting: Any, **offered: Any) -> Any:
-    """A class is built with those of the `offered` settings that its constructor names."""
+def make_part(
+    role: str, setting: Any, arguments: Mapping[str, Any] | None = None, /, **offered: Any
+) -> Any:
+    """A class is built with `arguments`, and with those of the `offered` that it names."""
     if isinstance(setting, str) and ":" in setting:
         if not getattr(setting, "trusted", True):
             raise ValueError(
@@ -59,9 +61,12 @@ def make_part(role: str, setting: Any, **offered: Any) -> Any:
     elif inspect.isclass(setting):
         factory = setting
     elif hasattr(setting, "move" if role == "update" else "__call__"):
+        if arguments:
+            raise ValueError(f"only a class takes arguments, and this {role} is none")
         return setting
     else:
         names = ", ".join(map(repr, _BUILT_IN[role]))
         raise ValueError(f"{role} must be {names}, an object or 'module:Name', not {setting!r}")
     wanted = inspect.signature(factory).parameters
-    return factory(**{name: value for name, value in offered.items() if name in wanted})
+    taken = {name: value for name, value in offered.items() if name in wanted}
+    return factory(**taken | dict(arguments or {}))

@@ -1,5 +1,6 @@
 """From OSDL's settings as given to the settings as used, and to the parts that they call for."""
 
+from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
@@ -101,6 +102,18 @@ def make_schedule(used: Settings, n_examples: int, n_sweeps: float, seed: int) -
         check_count(used["tests_per_sweep"], "tests_per_sweep", 0),
         seed,
     )
+
+
+def make_with_arguments(
+    role: str, choice: str, arguments: Mapping[str, Any], given: Mapping[str, Any]
+) -> Any:
+    """A part with arguments of its own, beside those that it takes from the `given` settings."""
+    options = _OPTIONS.get(role, {}).items()
+    for name, own in options:
+        if own in arguments:
+            raise ValueError(f"the {role}'s {own} is the setting {name}: give it under that name")
+    offered = {own: given[name] for name, own in options if name in given}
+    return make_part(role, choice, arguments, **offered)
 
 
 def _make(role: str, choice: Any, settings: Settings) -> Any:

@@ -1,5 +1,7 @@
-"""How much memory this process can still take."""
+"""How much memory this process can still take, and the most that it has held."""
 
+import resource
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +19,12 @@ _LAYOUTS = {
 def free_memory(root: Path = Path("/")) -> int:
     """In bytes: the machine's, or what is left of a container's or a cluster job's limit."""
     return max(0, min([psutil.virtual_memory().available, *_left_in_groups(root)]))
+
+
+def peak_memory() -> int:
+    """In bytes."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def _left_in_groups(root: Path) -> Iterator[int]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pywt
 
-from trainlets.study.report.plan import FACE_PIXELS, Group, Run, coefficient_counts
+from trainlets.study.report.parts import part_arguments, part_name, with_parts_made
+from trainlets.study.report.plan import FACE_PIXELS, Experiment, Group, Run, coefficient_counts
 from trainlets.study.report.training_code_hashes import part_fingerprints
 
 # For each role: a built-in part, and the arguments that OSDL offers to a class.
@@ -18,11 +19,14 @@ _ROLES: dict[str, tuple[str, dict[str, Any]]] = {
     "thresholding": ("atomwise", {"minimum": 1}),
     "clearing": ("worst", {"subset": None, "min_uses": 1, "max_similarity": 0.98}),
 }
-# Run A's parts are tested, and importing them would load Numba for every dry run.
-_SHIPPED = {
+# These parts are tested, and importing them would load Numba for every dry run.
+_ORIGINAL_CLEARING = "trainlets.study.original:OriginalClearing"
+_SHIPPED = [
     ("update", "trainlets.study.original:OriginalStep"),
-    ("clearing", "trainlets.study.original:OriginalClearing"),
-}
+    ("clearing", _ORIGINAL_CLEARING),
+    ("update", "trainlets.study.crossed_starts:PublishedFromWavelets"),
+    ("update", "trainlets.study.crossed_starts:AdaptiveFromRandom"),
+]
 
 
 def check_settings(config: Mapping[str, Any], runs: Iterable[Run]) -> None:
@@ -35,8 +39,9 @@ def check_settings(config: Mapping[str, Any], runs: Iterable[Run]) -> None:
         except ValueError as error:
             raise ValueError(f"{run.name}: {error}") from None
         for role in _ROLES:
-            if ":" in (path := run.settings[role]) and (role, path) not in _SHIPPED:
-                _check_part(role, path, run)
+            part = run.settings[role]
+            if (part_arguments(part) or ":" in part_name(part)) and (role, part) not in _SHIPPED:
+                _check_part(role, run)
     _check_evaluation(config["evaluation"], runs)
     _check_slides(config["slides"])
 
@@ -60,7 +65,8 @@ def _check_run(run: Run) -> None:
     settings = run.settings
     if settings["wavelet"] not in pywt.wavelist(kind="discrete"):
         raise ValueError(f"wavelet {settings['wavelet']!r} is no discrete wavelet of PyWavelets")
-    if ("clearing", settings["clearing"]) in _SHIPPED and ":" not in settings["update"]:
+    update, clearing = part_name(settings["update"]), part_name(settings["clearing"])
+    if clearing == _ORIGINAL_CLEARING and ":" not in update:
         raise ValueError("OriginalClearing reads records that only the update OriginalStep keeps")
     for name, value, limit, meaning in (
         ("n_nonzero_coefs", settings["n_nonzero_coefs"], settings["n_components"], "n_components"),
@@ -72,15 +78,18 @@ def _check_run(run: Run) -> None:
             raise ValueError(f"{name} is {value}, above {meaning} ({limit})")
 
 
-def _check_part(role: str, path: str, run: Run) -> None:
+def _check_part(role: str, run: Run) -> None:
     """Build the part as OSDL would, and see that it can be called as a built-in one is."""
     from trainlets.learning.part_registry import make_part
 
-    built_in, offered = _ROLES[role]
+    (built_in, offered), path = _ROLES[role], part_name(run.settings[role])
     try:
         # This also lets Python find a module in the current folder.
         part_fingerprints(replace(run, settings={role: path}))
-        parts = [make_part(role, setting, **offered) for setting in (built_in, path)]
+        made = with_parts_made(
+            run.settings | {each: _ROLES[each][0] for each in {*_ROLES} - {role}}
+        )
+        parts = [make_part(role, setting, **offered) for setting in (built_in, made[role])]
         known, own = (part.move if role == "update" else part for part in parts)
         inspect.signature(own).bind(*inspect.signature(known).parameters)
     except (Exception, SystemExit) as error:  # The user's own code may raise anything.
@@ -89,8 +98,9 @@ def _check_part(role: str, path: str, run: Run) -> None:
 
 
 def _check_evaluation(evaluation: Mapping[str, Any], runs: list[Run]) -> None:
-    coded = [run for run in runs if run.group in (Group.TWO, Group.THREE)]
-    atoms = min(run.settings["n_components"] for run in coded)
+    coded = [run for run in runs if run.experiment in (Experiment.TWO, Experiment.THREE)]
+    sizes = [run.settings["n_components"] for run in coded if run.group != Group.LIGHTER]
+    atoms = min(sizes, default=FACE_PIXELS)
     counts = coefficient_counts(evaluation["percentages"])
     fewest = f"a dictionary of Experiment 2 or 3 has only {atoms} atoms"
     if counts[-1] > atoms:

@@ -1,5 +1,6 @@
 """Sending a workflow job's output to its log file."""
 
+import logging
 import os
 import sys
 from pathlib import Path
@@ -11,3 +12,8 @@ def log_to(path: str) -> None:
         for stream in (sys.stdout, sys.stderr):
             stream.flush()
             os.dup2(log.fileno(), stream.fileno())
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logger = logging.getLogger("trainlets")
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)

@@ -16,7 +16,7 @@ from trainlets.study.report.names import (
     Table,
     next_atoms,
 )
-from trainlets.study.report.plan import Experiment, Group, Run, RunName
+from trainlets.study.report.plan import Experiment, Group, Run, RunName, experiment_of
 
 Runs = Mapping[RunName, Run]
 
@@ -272,7 +272,7 @@ def _beyond(runs: Runs, varied: Mapping[str, Sequence[str | float]]) -> Iterator
 
 def _compression(name: str, title: str, coder: Coder, groups: Sequence[Group]) -> Figure:
     """The last of `groups` supplies the test faces."""
-    experiment = groups[-1].experiment
+    experiment = experiment_of(groups[-1])
     return Figure(
         name=name,
         title=title,
@@ -283,7 +283,7 @@ def _compression(name: str, title: str, coder: Coder, groups: Sequence[Group]) -
         plot=partial(
             curves.draw_compression,
             coder=coder,
-            groups={group: _SECTIONS[group.experiment] for group in groups},
+            groups={group: _SECTIONS[experiment_of(group)] for group in groups},
         ),
         tables={"compression": Table.COMPRESSION.file(experiment)},
         data=Stamp(BOTH_EXPERIMENTS if len(groups) > 1 else groups[0]),
@@ -296,9 +296,9 @@ def _atoms(name: str, title: str, group: Group, panels: Mapping[str, str]) -> Fi
         title=title,
         caption="Atoms in order of the entropy of their gray levels, each stretched to its own "
         "range.",
-        section=_SECTIONS[group.experiment],
+        section=_SECTIONS[experiment_of(group)],
         plot=partial(faces.draw_atoms, panels=panels),
-        tables={"pictures": Table.ATOM_PICTURES.file(group.experiment)},
+        tables={"pictures": Table.ATOM_PICTURES.file(experiment_of(group))},
         data=Stamp(group),
     )
 

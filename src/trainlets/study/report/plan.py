@@ -6,11 +6,12 @@ so what only figures and claims need goes in `names`.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 FACE_PIXELS = 128 * 128
+Row = dict[str, Any]
 
 
 class Experiment(StrEnum):
@@ -20,28 +21,32 @@ class Experiment(StrEnum):
     TWO = "experiment2"
     THREE = "experiment3"
     BEYOND = "beyond"
+    OWN = "own"
 
 
 class Group(StrEnum):
-    """Runs that share a figure."""
+    """Runs that share a figure. A user's own groups are named `own_<name>`."""
 
     LOW_K = "experiment1_low_k"
     HIGH_K = "experiment1_high_k"
     LARGER = "experiment1_larger"
     TWO = "experiment2"
+    LIGHTER = "experiment2_lighter"
     THREE = "experiment3"
+    FEW_FACES = "experiment3_few_faces"
+    ALL_FACES = "experiment3_all_faces"
     LEARNERS = "beyond_learners"
     EFFECTS = "beyond_effects"
 
-    @property
-    def experiment(self) -> Experiment:
-        return Experiment(self.partition("_")[0])
+
+def experiment_of(group: str) -> Experiment:
+    return Experiment(group.partition("_")[0])
 
 
 class RunName(NamedTuple):
     """A run's group, and the key of its row in config. As text, it is the run's folder."""
 
-    group: Group
+    group: str
     label: str
 
     def __str__(self) -> str:
@@ -55,7 +60,7 @@ class Run:
     `settings` holds the arguments of `OSDL`, and config/README.md describes the other fields.
     """
 
-    group: Group
+    group: str
     label: str
     settings: dict[str, Any]
     train: int
@@ -65,7 +70,9 @@ class Run:
     seeds: int
     train_at_most: bool = False
     serial: bool = False
+    alone: bool = True
     time_of: str | None = None
+    steps: int | None = None
 
     @property
     def name(self) -> RunName:
@@ -73,44 +80,24 @@ class Run:
 
     @property
     def experiment(self) -> Experiment:
-        return self.group.experiment
-
-    @property
-    def timed(self) -> bool:
-        """Whether a figure shows this run against time, so that it needs the machine alone."""
-        return self.group != Group.EFFECTS
+        return experiment_of(self.group)
 
     @property
     def bound_by_time(self) -> bool:
         return bool(self.time_of or self.settings.get("max_time"))
 
-    def describe(self) -> str:
-        faces = f"{'up to ' * self.train_at_most}{self.train} faces, {self.test} to test"
-        pace = ["serial"] * self.serial + [f"for the time of {self.time_of}"] * bool(self.time_of)
-        settings = [f"{key}={value}" for key, value in self.settings.items()]
-        return f"{self.name}: " + ", ".join([faces, f"seeds={self.seeds}", *pace, *settings])
+    @property
+    def all_seeds(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
 
-    def memory_mb(self, threads: int, nonzeros: int = 0) -> int:
-        """Estimate generously, for codes of the run's own non-zeros or of `nonzeros` if more.
+    def at_seed(self, seed: int) -> "Run":
+        """One repeat, which knows nothing of the others, so that more seeds retrain none."""
+        return replace(self, seed=seed, seeds=1)
 
-        The Gram matrix and a few dense rows of wavelets per atom are shared. Each thread has its
-        own block of faces, a row over the atoms per non-zero, and a Cholesky factor.
-        """
-        atoms = self.settings["n_components"]
-        nonzeros = max(nonzeros, self.settings["n_nonzero_coefs"])
-        shared = 8 * atoms**2 + 20 * FACE_PIXELS * atoms
-        each = 50 * 10**6 + 16 * nonzeros * (atoms + nonzeros)
-        return 1500 + (shared + threads * each) // 10**6
-
-    def minutes(self, threads: int) -> int:
-        """Estimate generously, from pursuit's m·p² operations per face at 5 GFLOP/s a thread."""
-        if self.settings.get("max_time"):
-            return 30 + math.ceil(self.seeds * self.settings["max_time"] / 60)
-        per_face = (
-            0.005 + self.settings["n_components"] * self.settings["n_nonzero_coefs"] ** 2 / 5e9
-        )
-        seconds = self.seeds * self.train * self.settings["n_sweeps"] * per_face
-        return 30 + math.ceil(seconds / 60 / (1 if self.serial else threads))
+    def sweeps_over(self, n_faces: int) -> float:
+        if self.steps is None:
+            return self.settings["n_sweeps"]
+        return self.steps / math.ceil(n_faces / self.settings["batch_size"])
 
 
 def plan_runs(config: Mapping[str, Any]) -> dict[RunName, Run]:
@@ -122,19 +109,30 @@ def plan_runs(config: Mapping[str, Any]) -> dict[RunName, Run]:
     for run in runs:
         if run.time_of:
             pacer = by_name.get(RunName(run.group, run.time_of))
-            if pacer is None or pacer.time_of:
+            if pacer is None or pacer.time_of or not {*run.all_seeds} <= {*pacer.all_seeds}:
                 raise ValueError(
-                    f"{run.name}: time_of must name a run of the same experiment that has no "
-                    f"time_of itself, not {run.time_of!r}"
+                    f"{run.name}: time_of must name a run of the same experiment that has all of "
+                    f"its seeds and no time_of itself, not {run.time_of!r}"
                 )
     return by_name
+
+
+def plan_lighter(config: Mapping[str, Any]) -> list[Run]:
+    """The short runs that measure memory and time: each row at each number of atoms."""
+    lighter = config["lighter"]
+    shared = config["defaults"] | config["experiment2"]["settings"] | lighter["settings"]
+    return [
+        _make_run(Group.LIGHTER, label, shared | row | {"n_components": atoms})
+        for atoms in sorted(lighter["atoms"])
+        for label, row in _kept(lighter["runs"])
+    ]
 
 
 def faces_needed(runs: Iterable[Run]) -> tuple[int, int]:
     """Count the distinct training faces and the test faces without which some run cannot start."""
     runs = list(runs)
     train = [math.ceil(run.train / (1 + run.mirror)) for run in runs if not run.train_at_most]
-    return max(train, default=1), max(run.test for run in runs)
+    return max(train, default=1), max((run.test for run in runs), default=1)
 
 
 def coefficient_counts(percentages: Iterable[float]) -> list[int]:
@@ -142,39 +140,60 @@ def coefficient_counts(percentages: Iterable[float]) -> list[int]:
     return sorted({max(1, round(share / 100 * FACE_PIXELS)) for share in percentages})
 
 
-def _rows(config: Mapping[str, Any]) -> Iterator[tuple[Group, str, dict[str, Any]]]:
-    first, second, third, beyond = (config[name] for name in Experiment)
-    for group, part in ((Group.LOW_K, "low_k"), (Group.HIGH_K, "high_k")):
-        for label, row in first["runs"].items():
-            yield group, label, first["settings"] | first[part] | row
-    for label in first["larger_runs"]:
-        if label not in first["runs"]:
-            raise ValueError(f"config.experiment1.larger_runs: there is no run {label!r}")
-        yield (
-            Group.LARGER,
-            label,
-            first["settings"] | first["larger"] | first["runs"][label],
-        )
-    for label, row in second["runs"].items():
-        yield Group.TWO, label, second["settings"] | row
-    for label, row in third["runs"].items():
-        yield Group.THREE, label, second["settings"] | third["settings"] | row
-    for label, row in beyond["learners"].items():
-        yield (
-            Group.LEARNERS,
-            label,
-            first["settings"] | first["low_k"] | first["runs"]["B"] | row,
-        )
-    yield Group.EFFECTS, "base", beyond["settings"]
+def _rows(config: Mapping[str, Any]) -> Iterator[tuple[str, str, Row]]:
+    first, beyond = config["experiment1"], config["beyond"]
+    yield from _rows_of_experiment1(first)
+    yield from _rows_of_experiments_2_and_3(config)
+    published = first["settings"] | first["low_k"] | (first["runs"]["B"] or {})
+    for label, row in _kept(beyond["learners"]):
+        yield Group.LEARNERS, label, published | row
+    if any(beyond["vary"].values()):
+        yield Group.EFFECTS, "base", beyond["settings"]
     for key, values in beyond["vary"].items():
         for value in values:
             yield Group.EFFECTS, f"{key}-{value}", beyond["settings"] | {key: value}
+    for name, group in config["own"].items():
+        for label, row in _kept(group["runs"]):
+            yield f"{Experiment.OWN}_{name}", label, published | group.get("settings", {}) | row
 
 
-def _make_run(group: Group, label: str, row: dict[str, Any]) -> Run:
+def _rows_of_experiment1(first: Mapping[str, Any]) -> Iterator[tuple[str, str, Row]]:
+    for label in first["larger_runs"]:
+        if label not in first["runs"]:
+            raise ValueError(f"config.experiment1.larger_runs: there is no run {label!r}")
+    for group in (Group.LOW_K, Group.HIGH_K, Group.LARGER):
+        sizes = first["settings"] | first[group.removeprefix("experiment1_")]
+        for label, row in _kept(first["runs"]):
+            if group != Group.LARGER or label in first["larger_runs"]:
+                yield group, label, sizes | row
+
+
+def _rows_of_experiments_2_and_3(config: Mapping[str, Any]) -> Iterator[tuple[str, str, Row]]:
+    second, third = config["experiment2"], config["experiment3"]
+    few, every = second["settings"], second["settings"] | third["settings"]
+    for group, section, shared in ((Group.TWO, second, few), (Group.THREE, third, every)):
+        for label, row in _kept((section["controls"] if config["judge"] else {}) | section["runs"]):
+            yield group, label, shared | row
+    for label, row in _kept(third["equal_steps"] if config["judge"] else {}):
+        run = config["defaults"] | few | row
+        steps = math.ceil(run["n_sweeps"] * math.ceil(run["train"] / run["batch_size"]))
+        yield Group.FEW_FACES, label, every | row | _faces_of(run) | {"steps": steps}
+        yield Group.ALL_FACES, label, every | row | {"steps": steps}
+
+
+def _faces_of(row: Row) -> Row:
+    return {"train": row["train"], "train_at_most": row.get("train_at_most", False)}
+
+
+def _kept(rows: Mapping[str, Row | None]) -> list[tuple[str, Row]]:
+    """A row that is null has been dropped."""
+    return [(label, row) for label, row in rows.items() if row is not None]
+
+
+def _make_run(group: str, label: str, row: Row) -> Run:
     own = {field.name: row.pop(field.name) for field in fields(Run) if field.name in row}
     if "min_atom_share" in row:
         # Rounded first, or 0.1 × 330 = 33.000…04 would become 34.
         least = round(row.pop("min_atom_share") * row["atom_nonzeros"], 6)
         row["min_atom_nonzeros"] = math.ceil(least)
-    return Run(group, label, dict(sorted(row.items())), **own)
+    return Run(str(group), label, dict(sorted(row.items())), **own)

@@ -1,17 +1,29 @@
-"""Training one run, seed by seed."""
+"""Training one seed of a run."""
 
 import hashlib
 import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from trainlets.faces.store.reading import Faces
 from trainlets.io.models import save
 from trainlets.learning.osdl import OSDL
+from trainlets.learning.part_registry import make_part
+from trainlets.learning.settings import make_schedule
+from trainlets.runtime.memory import peak_memory
+from trainlets.study.report.parts import with_parts_made
 from trainlets.study.report.plan import Run
 from trainlets.study.report.training_code_hashes import learner_fingerprints
+
+
+def make_learner(run: Run, n_faces: int, threads: int, **settings: Any) -> OSDL:
+    """The learner for the run's first seed."""
+    own = {"n_sweeps": run.sweeps_over(n_faces), "n_jobs": 1 if run.serial else threads}
+    settings = with_parts_made(run.settings) | own | settings
+    return OSDL(**settings, test_n_jobs=threads, random_state=run.seed)
 
 
 def train_run(
@@ -19,39 +31,40 @@ def train_run(
     train: Faces,
     test: Faces,
     *,
-    models: Path,
+    model: Path,
     checkpoints: Path,
     threads: int = 1,
     device: str = "cpu",
     pacer: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Train `run`, save a model per seed in `models`, and return a row per seed and step.
+    """Train the first seed of `run`, save it as `model`, and return a row per step.
 
-    `pacer` is the history of the run whose time this one gets. A killed run resumes from
-    `checkpoints`; that folder is removed once every seed is done.
+    `pacer` is the history of the run whose time this one gets. A killed run resumes from the
+    folder `checkpoints`, which is removed at the end.
     """
-    settings: dict[str, Any] = {**run.settings, "device": device}
-    settings["n_jobs"] = 1 if run.serial else threads
+    learner = make_learner(run, len(train), threads, device=device)
     if pacer is not None:
-        settings["max_time"] = float(pacer.groupby("seed")["seconds"].max().mean())
+        learner.max_time = float(pacer["seconds"].max())
     # A checkpoint from other settings, data or code has another name, and is never opened.
     code = learner_fingerprints(run, device)
-    identity = (run.settings, settings.get("max_time"), train.fingerprint, test.fingerprint, code)
+    identity = (run, learner.max_time, train.fingerprint, test.fingerprint, code)
     key = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-
-    histories = []
-    for seed in range(run.seed, run.seed + run.seeds):
-        model = OSDL(
-            **settings,
-            test_n_jobs=threads,
-            checkpoint=str(checkpoints / f"{key}-seed{seed}.npz"),
-            random_state=seed,
-        ).fit(train, test=test)
-        save(model, models / f"seed{seed}.npz")
-        about = {"group": run.group, "label": run.label, "seed": seed}
-        about |= {"threads": settings["n_jobs"], "device": device}
-        histories.append(pd.DataFrame(about | model.history_))
-        print(histories[-1].dropna(subset="test_rmse").to_string(index=False), flush=True)
+    learner.checkpoint = str(checkpoints / f"{key}.npz")
+    save(learner.fit(train, test=test), model)
     if checkpoints.exists():
         shutil.rmtree(checkpoints)
-    return pd.concat(histories, ignore_index=True)
+
+    about = {"group": run.group, "label": run.label, "seed": run.seed}
+    about |= {"threads": learner.n_jobs, "device": device, "gram": learner.use_gram_}
+    measures = {"cleared": _clearings(learner, len(train)), "peak_mb": peak_memory() // 10**6}
+    return pd.DataFrame(about | learner.history_ | measures)
+
+
+def _clearings(learner: OSDL, n_faces: int) -> np.ndarray:
+    """Which steps began with a clearing, even one that found nothing to replace."""
+    clearing = learner.clearing
+    if clearing == "auto":
+        clearing = getattr(make_part("update", learner.update), "clearing", "worst")
+    schedule = make_schedule(learner.get_params(deep=False), n_faces, learner.n_sweeps, seed=0)
+    due = [schedule.clears_after(step - 1) for step in learner.history_["step"]]
+    return np.array(due) & (clearing != "keep")

@@ -11,6 +11,7 @@ from trainlets.runtime.code_hashes import (
     library_file,
     source_file,
 )
+from trainlets.study.report.parts import ROLES, part_name
 from trainlets.study.report.plan import Run
 
 
@@ -27,8 +28,8 @@ def part_fingerprints(run: Run) -> list[str]:
     """
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
-    paths = [value for value in run.settings.values() if isinstance(value, str) and ":" in value]
-    return [_fingerprint(path.partition(":")[0], run) for path in paths]
+    names = [part_name(run.settings[role]) for role in ROLES if role in run.settings]
+    return [_fingerprint(name.partition(":")[0], run) for name in names if ":" in name]
 
 
 def _fingerprint(module: str, run: Run) -> str:

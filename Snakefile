@@ -9,9 +9,6 @@ if config["scale"] in ("medium", "paper"):
     configfile: f"{workflow.basedir}/config/{config['scale']}.yaml"
 
 
-report: "workflow/report/workflow.rst"
-
-
 include: "workflow/rules/common.smk"
 include: "workflow/rules/faces.smk"
 include: "workflow/rules/training.smk"
@@ -19,6 +16,7 @@ include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/slides.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"
+include: "workflow/rules/messages.smk"
 
 
 rule all:
@@ -34,6 +32,7 @@ for target, files in {
     "experiment3": figure_files(Section.EXPERIMENT3),
     "slides": figure_files(Section.SLIDES) + [SLIDES_CLAIMS],
     "beyond": figure_files(Section.BEYOND),
+    "own": figure_files(Section.OWN),
     "figures": figure_files(),
     "check": CHECK_TARGETS,
 }.items():

@@ -1,6 +1,6 @@
 # Changes to quick.yaml. Experiment 1's main runs are the report's; the rest fit two cores.
 judge: true
-sources: [wiki]
+sources: [lfw]
 faces: {max_photos: 30000, n_test: 270, test_per_person: 3, level_eyes: false}
 
 defaults: {batch_size: 128, test: 270, mirror: false, seeds: 3}

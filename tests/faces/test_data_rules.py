@@ -82,8 +82,8 @@ def test_all_layouts_become_a_split_and_too_few_faces_stop_the_study(tmp_path, s
     named = [row["person"] for row in manifest(load_faces(tmp_path / CFD).path) if row["face"]]
     assert named == ["cfd:AF-200", "cfd:MF-300", "cfd:IF-601"]
 
-    done = snakemake(tmp_path, config, "train_experiment1_low_k_B", CFD)
-    assert "rule crop_faces" not in done.stdout
+    done = snakemake(tmp_path, config, "results/paper/runs/experiment1_low_k/B/steps/seed0.csv", CFD)
+    assert "crop_faces" not in done.stdout
     assert done.returncode
     assert f"35,000 training faces are needed, and the split by person has {split.n_train}." in (
         done.stdout
@@ -126,6 +126,20 @@ def test_a_study_crops_again_only_for_other_photos_or_a_lost_store(tmp_path, mon
     assert f"No study uses the store data/stores/{first.path.name}" in run()
     (study / "data/downloads/wiki.tar").unlink()
     assert "Nothing to be done" in run("--dry-run")
+
+
+def test_the_medium_scale_says_what_it_costs_then_downloads_and_reads_lfw(tmp_path, server):
+    photos = {f"lfw/Person_{p}/Person_{p}_000{s}.jpg": jpeg(p, s) for p in (1, 2) for s in (1, 4)}
+    content = server.files["/lfw"] = write(tmp_path / "lfw.tar.gz", photos).read_bytes()
+    mirror = {"url": f"{server.url}/lfw", "md5": hashlib.md5(content).hexdigest()}
+    config = {"scale": "medium", "faces": {"mirrors": {"lfw": mirror}}}
+    done = snakemake(tmp_path, config, "data/stores/medium.faces.store")
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.index("LFW (UMass Amherst), 181 MB") < done.stdout.index("download_collection")
+    assert (tmp_path / "data/downloads/lfw.tgz").read_bytes() == content
+    people = [row["person"] for row in manifest(load_faces(tmp_path / "data/stores/medium.faces.store").path)]
+    assert len(people) == 4
+    assert len(set(people)) == 2
 
 
 def test_a_wrong_checksum_stops_the_workflow(tmp_path, config):

@@ -1,177 +1,113 @@
 """Each claim of the report is judged on made-up results whose verdict is known."""
 
-import itertools
-import math
-
 import pandas as pd
 import pytest
+from study.made_up_tables import made_up
 
-from trainlets.study.report import claims_experiment1, claims_experiment2, claims_experiment3
-from trainlets.study.report.comparisons import STEADY, pair
-from trainlets.study.verdicts import (
-    INCONCLUSIVE,
-    NOT_REPRODUCED,
-    REPRODUCED,
-    all_of,
-    judge,
-    judge_claims,
-    seed_spread,
-)
+from trainlets.study.findings import as_lines, findings
+from trainlets.study.report.claims import CLAIMS, UNJUDGED
+from trainlets.study.verdicts import Verdict, judge_claims, leave_unjudged
 
-CLAIMS = {
-    claim.id: claim
-    for claim in claims_experiment1.CLAIMS + claims_experiment2.CLAIMS + claims_experiment3.CLAIMS
-}
-GROUPS = ["experiment1_low_k", "experiment1_high_k", "experiment1_larger"]
+REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE, NOT_TESTABLE = Verdict
+# The claims that are about neither SP nor variant A.
+OTHERS = {"collection-size", "subset-matters-little", "more-faces-are-better", "no-gram-saves-time"}
 
 
-def results_where(report_is_right, noise=0.0):
-    """Make every table, with two seeds that lie `noise` (a share) to either side of each value."""
-    sign = 1 if report_is_right else -1
+def judged(tables, *names):
+    claims = [claim for claim in CLAIMS if claim.id in names or not names]
+    return judge_claims(claims, tables).set_index("id")
 
-    def table(rows, *noisy):
-        seeds = [
-            row | {"seed": seed} | {name: row[name] * (1 + side * noise) for name in noisy}
-            for row in rows
-            for seed, side in enumerate((-1, 1))
-        ]
-        return pd.DataFrame(seeds)
 
-    def level(rank):
-        return 10 * 1.3 ** (sign * rank)
+def others_than(table, column, verdict):
+    return set(table.index[table[column].notna() & (table[column] != verdict)])
 
-    first = [
-        {
-            "group": group,
-            "label": label,
-            "test_rmse": level(rank),
-            "seconds": level(label not in "BC"),
-            "highest_50": 0.6
-            + sign * 0.3 * (label == "A")
-            + (0.012 if report_is_right else -0.1) * (label in "CEG"),
-        }
-        for group in GROUPS
-        for rank, label in enumerate("BCFGDEA")
-    ]
-    nonzeros = [
-        {"group": group, "label": label, "seed": seed, "least": 10, "value": value, "atoms": atoms}
-        for group, label, seed in itertools.product(GROUPS, "DEFG", (0, 1))
-        for share in [(0.5 + 0.1 * sign) * (1 + (seed - 0.5) * noise)]
-        for value, atoms in [(10, 100 * share), (300, 100 - 100 * share)]
-    ]
-    tests = [
-        {"label": label, "examples": 100 * sweep, "seconds": sweep * pace, "test_rmse": error}
-        for label, pace, errors in [
-            ("SP", 1 if report_is_right else 50, [20, 18, 16, 14, 12, 10]),
-            ("OMP", 3, [18, 16] if report_is_right else [19.5, 19]),
-        ]
-        for sweep, error in enumerate(errors, 1)
-    ]
-    tables = {
-        "data": {"faces": 10**6 if report_is_right and not noise else 400},
-        "experiment1_results": table(first, "test_rmse", "seconds"),
-        "experiment1_similarity": table(first, "highest_50"),
-        "experiment1_nonzeros": pd.DataFrame(nonzeros),
-        "experiment2_tests": table(tests, "test_rmse"),
+
+def test_every_claim_and_control_is_reproduced_when_the_results_are_as_published():
+    table = judged(made_up(1))
+    assert not others_than(table, "verdict", REPRODUCED)
+    assert not others_than(table, "control_verdict", REPRODUCED)
+    # These two compare no runs.
+    assert set(table.index[table["control"] == ""]) == {"collection-size", "most-atoms-at-minimum"}
+
+
+def test_every_claim_and_control_fails_when_the_results_are_reversed():
+    table = judged(made_up(-1))
+    assert others_than(table, "verdict", NOT_REPRODUCED) == {"collection-size"}
+    assert not others_than(table, "control_verdict", NOT_REPRODUCED)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_placebo_passes_claims_as_they_were_made_but_none_of_their_controls(seed):
+    table = judged(made_up(0, confound=1, noise=0.004, seed=seed)).drop(list(OTHERS))
+    assert set(table.index[table["verdict"] == REPRODUCED]) >= {
+        *("sp-sweeps-quicker", "sp-is-lighter", "sp-dictionary-at-low-ratios"),
+        *("sp-dictionary-at-all-ratios", "sp-dictionary-under-omp", "sp-faces-are-smoother"),
+        *("sp-atoms-replaced-more", "fewer-replaced-with-more-faces"),
     }
-    paces = {"SP": 0, "OMP": 1, "OMP_parallel": 0, "SP_no_Gram": 0, "OMP_no_Gram": 10}
-    for number in (2, 3):
-        runs = [
-            {
-                "group": f"experiment{number}",
-                "label": label,
-                "sweeps": 2,
-                "seconds": level(rank),
-                "replaced": level(label == "SP" and number == 2),
-                "use_variation": level(label == "SP"),
-                "covered_area": level(label != "SP"),
-            }
-            for label, rank in paces.items()
-        ]
-        tables[f"experiment{number}_results"] = table(runs, "seconds", "replaced")
-        tables[f"experiment{number}_atoms"] = table(runs, "use_variation", "covered_area")
-    errors = [
-        {
-            "group": f"experiment{number}",
-            "label": label,
-            "coder": coder,
-            "nonzeros": count,
-            "of_training": count / 4,
-            "rmse": level(((label == "SP") != sp_wins) + 2 * (number == 2)),
-            "roughness": level((label != "SP") * (2 - count / 10)),
-        }
-        for number, label, coder, count in itertools.product(
-            (2, 3), ("SP", "OMP", "OMP_equal_time"), ("sp", "omp"), range(1, 11)
-        )
-        for sp_wins in [number == 3 or (coder == "sp" and 2 <= count <= 6)]
-    ]
-    both = table(errors, "rmse", "roughness")
-    return tables | {
-        "experiment2_errors": both[both["group"] == "experiment2"],
-        "experiment3_errors": both,
-    }
+    assert not (table["control_verdict"] == REPRODUCED).any()
 
 
-RIGHT, WRONG, NOISY = results_where(True), results_where(False), results_where(True, noise=0.8)
+def test_two_seeds_decide_nothing():
+    tables = made_up(1)
+    two = {name: table[table["seed"] < 2] for name, table in tables.items() if name != "data"}
+    table = judged(tables | two).drop("collection-size")
+    assert set(table["verdict"]) == {INCONCLUSIVE}
+    assert table["note"].str.contains("needs 3 paired seeds").all()
 
 
-@pytest.mark.parametrize("name", CLAIMS)
-def test_a_claim_is_reproduced_when_the_results_are_as_published(name):
-    assert CLAIMS[name].measure(RIGHT).verdict == REPRODUCED
+def test_experiment_1_is_judged_at_equal_time_and_controlled_at_equal_sweeps():
+    tables = made_up(0)
+    tests = tables["experiment1_tests"]
+    slow = tests.assign(seconds=tests["seconds"] * (1 + 3 * tests["label"].isin([*"DEFG"])))
+    (row,) = judged(tables | {"experiment1_tests": slow}, "atomwise-beats-global").itertuples()
+    assert (row.verdict, row.control_verdict) == (REPRODUCED, NOT_REPRODUCED)
 
 
-@pytest.mark.parametrize("name", sorted(CLAIMS.keys() - {"collection-size"}))
-def test_a_claim_is_not_reproduced_when_the_results_are_reversed(name):
-    assert CLAIMS[name].measure(WRONG).verdict == NOT_REPRODUCED
-
-
-@pytest.mark.parametrize("name", CLAIMS)
-def test_a_claim_is_inconclusive_when_the_seeds_differ_more_than_the_runs(name):
-    assert CLAIMS[name].measure(NOISY).verdict == INCONCLUSIVE
+def test_replaced_atoms_are_counted_per_clearing():
+    table = judged(made_up(0), "sp-atoms-replaced-more", "fewer-replaced-with-more-faces")
+    assert set(table["verdict"]) == {NOT_REPRODUCED}
 
 
 def test_an_error_that_sp_reached_only_later_does_not_put_it_ahead():
-    tests = RIGHT["experiment2_tests"]
+    tables = made_up(1)
+    tests = tables["experiment2_tests"]
     is_sp = tests["label"] == "SP"
-    late = tests.assign(seconds=tests["seconds"] + 100 * is_sp, test_rmse=20 - 10 * is_sp)
-    found = CLAIMS["sp-ahead-at-all-times"].measure({"experiment2_tests": late})
-    assert found.verdict == INCONCLUSIVE
+    late = tests.assign(seconds=tests["seconds"] + 1000 * is_sp, test_rmse=20 - 10 * is_sp)
+    table = judged(tables | {"experiment2_tests": late}, "sp-ahead-at-all-times")
+    assert list(table["verdict"]) == [INCONCLUSIVE]
+
+
+def test_what_the_scale_cannot_bear_is_not_testable_and_says_why():
+    tables = made_up(1)
+    sizes = {group: [875, 4375 + 1000 * ("3" in group)] for group in tables["data"]["sizes"]}
+    tables["data"] = {"faces": 12_000, "sizes": sizes}
+    tables["experiment2_lighter"] = tables["experiment2_lighter"].query("atoms < 7000")
+    tables["experiment2_atoms"] = tables["experiment2_atoms"].query("label != 'OMP'")
+    table = judged(tables)
+    reasons = table["note"][table["verdict"] == NOT_TESTABLE]
+    assert set(reasons.index) == {
+        *("collection-size", "more-faces-are-better", "fewer-replaced-with-more-faces"),
+        *("sp-is-lighter", "no-gram-saves-time", "sp-atoms-used-unevenly"),
+    }
+    assert reasons.all()
+    assert "875 atoms on 4,375 faces; the report had 7,000" in table.loc["sp-sweeps-quicker", "note"]
 
 
 def test_the_table_of_claims_has_its_columns_and_no_cell_that_a_spreadsheet_would_run():
-    table = judge_claims(CLAIMS.values(), WRONG)
-    assert ",".join(table) == "id,source,claim,published,measured,spread,seeds,rule,verdict"
-    text = table.drop(columns=["spread", "seeds"]).to_numpy().ravel()
+    table = judge_claims(CLAIMS, made_up(-1))
+    assert ",".join(table) == (
+        "id,source,claim,published,measured,spread,seeds,rule,verdict,control,control_verdict,note"
+    )
+    text = table.drop(columns=["spread", "seeds"]).fillna("").to_numpy().ravel()
     assert not [cell for cell in text if cell.startswith(("=", "+", "-", "@"))]
 
 
-def test_the_spread_pools_the_groups_that_were_repeated():
-    assert seed_spread([1, 3], [10, 10, 16], [99]) == pytest.approx(math.sqrt((2 + 24) / 3))
-    assert math.isnan(seed_spread([1], [2]))
-
-
-@pytest.mark.parametrize(
-    ("gain", "spread", "floor", "verdict"),
-    [
-        (2, 1, 0, REPRODUCED),
-        (-2, 1, 0, NOT_REPRODUCED),
-        (1, 1, 0, INCONCLUSIVE),
-        (-2, 1, 3, INCONCLUSIVE),
-        (2, math.nan, 1, REPRODUCED),
-        (math.nan, 1, 0, INCONCLUSIVE),
-    ],
-)
-def test_a_difference_counts_only_beyond_the_spread_and_the_floor(gain, spread, floor, verdict):
-    assert judge(gain, spread, floor) == verdict
-
-
-def test_a_claim_of_several_parts_needs_them_all():
-    assert all_of([REPRODUCED, REPRODUCED]) == REPRODUCED
-    assert all_of([REPRODUCED, INCONCLUSIVE]) == all_of([]) == INCONCLUSIVE
-    assert all_of([REPRODUCED, INCONCLUSIVE, NOT_REPRODUCED]) == NOT_REPRODUCED
-
-
-def test_runs_with_one_seed_borrow_the_spread_of_a_repeated_run():
-    table = pd.DataFrame({"label": ["A", "C", "B", "B"], "error": [10.0, 11.0, 9.0, 12.0]})
-    assert pair(table, "error", "A", "C").verdict(STEADY) == INCONCLUSIVE
-    assert pair(table[:3], "error", "A", "C").verdict(STEADY) == REPRODUCED
+def test_the_papers_are_counted_apart_and_a_failed_control_is_said():
+    slides = judge_claims(CLAIMS, made_up(0, confound=1)).query("id == 'sp-is-lighter'")
+    claims = pd.concat([leave_unjudged(CLAIMS, UNJUDGED), slides.assign(source="Slides")])
+    assert [list(each.counts.values()) for each in findings(claims)] == [[0, 0, 0, 31], [1, 0, 0, 0]]
+    assert as_lines(claims)[2].strip() == UNJUDGED
+    assert [line.strip() for line in as_lines(claims)[-2:]] == [
+        "Reproduced as made, but not by its control:",
+        "Low memory is SP's fundamental advantage over OMP.",
+    ]

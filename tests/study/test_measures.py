@@ -11,7 +11,7 @@ import trainlets as tl
 from trainlets.study.installation_check import compare, key_figures
 from trainlets.study.report import metrics
 from trainlets.study.report.baselines import pca_errors, wavelet_errors
-from trainlets.study.report.histories import error_curves, final_results
+from trainlets.study.report.histories import differences, error_curves, final_results
 from trainlets.study.tables import read_table, write_table
 
 
@@ -25,8 +25,9 @@ def history(seed, steps, offset=0.0):
     about = {"group": "experiment2", "label": "SP", "seed": seed, "threads": 2, "device": "cpu"}
     columns = {"step": step, "sweep": step / 3, "examples": 10 * step, "seconds": step + offset}
     tested = (step % 3 == 0) | (step == steps)
+    more = {"cleared": step % 3 == 0, "gram": True, "peak_mb": 300}
     errors = {"train_rmse": 20.0 - step, "test_rmse": np.where(tested, 30 - step + offset, np.nan)}
-    return pd.DataFrame(about | columns | errors | {"replaced": 2 * (step == 3)})
+    return pd.DataFrame(about | columns | errors | {"replaced": 2 * (step == 3)} | more)
 
 
 def test_similarity_statistics_match_a_loop_over_pairs():
@@ -83,8 +84,17 @@ def test_curves_average_the_seeds_and_star_only_whole_sweeps():
 def test_seeds_that_a_time_budget_ended_apart_keep_their_own_results():
     both = pd.concat([history(0, 4), history(1, 7)])
     assert list(error_curves(both)["test_rmse"].dropna()) == [27, 26]
-    results = final_results(both)[["examples", "test_rmse", "replaced"]]
-    assert results.to_numpy().tolist() == [[40, 26, 2], [70, 23, 2]]
+    results = final_results(both)[["examples", "test_rmse", "replaced", "clearings"]]
+    assert results.to_numpy().tolist() == [[40, 26, 2, 1], [70, 23, 2, 2]]
+
+
+def test_differences_are_taken_when_the_quicker_run_ends_and_at_both_ends():
+    base = history(0, 6).assign(label="B")
+    slow = base.assign(label="G", seconds=1.5 * base["seconds"])
+    table = differences(pd.concat([slow, base]).dropna()).set_index(["label", "basis"])["mean"]
+    # When B ends at 24, G is at its fourth step, a third of the way from 27 to 24.
+    expected = {("G", "time"): 100 * (26 / 24 - 1), ("G", "end"): 0}
+    assert table.to_dict() == pytest.approx(expected | {("B", "time"): 0, ("B", "end"): 0})
 
 
 def test_the_reference_check_passes_small_changes_and_fails_large_or_missing_ones():

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,8 @@ def test_each_scale_is_valid_and_reproduces_with_the_published_algorithm(scale):
     check_config(settings(scale), SCHEMA)
     for run in plan_runs(settings(scale)).values():
         if run.experiment != "beyond" and run.label != "A":
-            assert (run.settings["update"], run.settings["clearing"]) == ("published", "worst")
+            clearing = "keep" if run.steps else "worst"
+            assert (run.settings["update"], run.settings["clearing"]) == ("published", clearing)
             assert run.settings["pursuit"] == ("sp" if run.label.startswith("SP") else "omp")
 
 
@@ -63,6 +65,49 @@ def test_the_paper_scale_has_the_parameters_of_the_later_experiments():
     assert faces_needed(runs.values()) == (35000, 1930)
 
 
+@pytest.mark.parametrize("scale", ["quick", "medium", "paper"])
+@pytest.mark.parametrize("group", ["experiment2", "experiment3"])
+def test_the_race_is_the_reports_and_its_control_differs_only_in_the_pursuit(scale, group):
+    runs = plan_runs(settings(scale, "judge: true"))
+    raced = [runs[group, label] for label in ("SP", "OMP")]
+    assert [(run.settings["use_gram"], run.serial) for run in raced] == [(False, False), (True, True)]
+    sp, omp = runs[group, "SP_Gram"], runs[group, "OMP_parallel"]
+    assert sp.settings["n_sweeps"] == raced[0].settings["n_sweeps"]
+    assert replace(sp, label=omp.label, settings=sp.settings | {"pursuit": "omp"}) == omp
+
+
+@pytest.mark.parametrize("scale", ["medium", "paper"])
+def test_more_faces_are_compared_at_equal_steps_and_every_judged_run_has_three_seeds(scale):
+    runs = plan_runs(settings(scale))
+    for label in ("SP", "OMP"):
+        few, every = runs["experiment3_few_faces", label], runs["experiment3_all_faces", label]
+        assert replace(few, group=every.group, train=960728, train_at_most=True) == every
+        assert few.train == runs["experiment2", label].train
+        assert few.sweeps_over(few.train) == 8
+        assert every.sweeps_over(128_000) * 1000 == pytest.approx(few.steps)
+    assert min(run.seeds for run in runs.values() if run.experiment != "beyond") >= 3
+
+
+def test_the_quick_scale_has_one_seed_and_no_runs_that_only_serve_verdicts():
+    runs = plan_runs(settings())
+    assert {run.seeds for run in runs.values()} == {1}
+    assert [name.label for name in runs if name.group.startswith("experiment3")] == ["SP", "OMP"]
+
+
+def test_a_null_row_is_dropped_and_a_group_of_ones_own_starts_from_run_b():
+    config = settings(
+        changes="""
+        experiment1: {runs: {G: null, D: 'null'}}
+        own: {mine: {settings: {n_sweeps: 2}, runs: {slow: {batch_size: 4}}}}
+        """
+    )
+    check_config(config, SCHEMA)
+    runs = plan_runs(config)
+    assert not [name for name in runs if name.label in "DG"]
+    changes = {"n_sweeps": 2, "batch_size": 4}
+    assert runs["own_mine", "slow"].settings == runs["experiment1_low_k", "B"].settings | changes
+
+
 def test_mirrored_copies_halve_the_faces_needed():
     assert faces_needed(plan_runs(settings(changes="defaults: {test: 7}")).values()) == (320, 7)
 
@@ -80,6 +125,9 @@ def test_a_share_of_k_is_not_rounded_up_by_floating_point():
         ("slides: {run: 1}", "config.slides: .*'run'"),
         ("experiment1: {runs: {H: {n_sweep: 1}}}", "runs.H: .*Did you mean 'n_sweeps'"),
         ("experiment1: {runs: {H: {update: adaptiv}}}", "runs.H.update: 'adaptiv'"),
+        ("experiment1: {runs: {H: {update: {momentum: 0.5}}}}", "'name' is a required"),
+        ("experiment1: {runs: {H: {update: {name: adaptiv}}}}", "update.name: 'adaptiv'"),
+        ("own: {mine: {settings: {}}}", "own.mine: 'runs' is a required"),
         ("experiment2: {runs: {../up: {}}}", "'../up' does not match"),
         ("split: people", "config.split: 'people' is not one of"),
         ("name: ../elsewhere", "config.name"),
@@ -96,6 +144,7 @@ def test_a_wrong_key_or_value_is_named(changes, message):
     [
         ("experiment3: {runs: {H: {time_of: nobody}}}", "time_of.*'nobody'"),
         ("experiment3: {runs: {H: {time_of: H}}}", "time_of.*'H'"),
+        ("experiment3: {runs: {H: {time_of: SP, seeds: 2}}}", "all of its seeds.*'SP'"),
         ("experiment1: {larger_runs: [C, G, Z]}", "no run 'Z'"),
     ],
 )

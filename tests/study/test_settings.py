@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 import yaml
 from snakemake.utils import update_config
+from test_docs import blocks
 
 from trainlets.study.config.feasibility import check_settings
 from trainlets.study.config.overrides import check_overrides
 from trainlets.study.config.paths import expand_paths
 from trainlets.study.config.schema import check_config
 from trainlets.study.jobs.conda import write_job_environment
+from trainlets.study.report.costs import memory_mb
 from trainlets.study.report.plan import plan_runs
 
 ROOT = Path(__file__).parents[2]
@@ -63,15 +65,17 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         ("defaults: {batch_size: 2.5}", "batch_size: 2.5 is not of type"),
         ("defaults: {n_sweeps: .nan}", "n_sweeps: nan"),
         ("defaults: {max_time: .inf}", "max_time: inf"),
-        ("defaults: {seed: 4294967295}", "last seed"),
+        ("defaults: {seed: 4294967295, seeds: 2}", "last seed"),
         ("defaults: {wavelet: morl}", "'morl' is no discrete wavelet"),
         ("defaults: {update: 'trainlets.learning.steps:Nobody'}", "Nobody"),
         ("defaults: {update: 'trainlets.study.original:OriginalClearing'}", "serve as a run's"),
+        ("defaults: {update: {name: published, momentun: 0.5}}", "serve as.*'momentun'"),
+        ("defaults: {clearing: {name: worst, subset: 3}}", "is the setting clearing_subset"),
         ("defaults: {thresholding: 'os:getcwd'}", "serve as a run's thresholding"),
         ("experiment1: {runs: {A: {update: adaptive}}}", "only the update OriginalStep"),
         ("beyond: {vary: {n_components: [4]}}", "n_components-4: n_nonzero_coefs is 8"),
         ("experiment1: {low_k: {atom_nonzeros: 99999}}", "atom_nonzeros is 99999"),
-        ("evaluation: {percentages: [1, 2, 10]}", "1638 non-zeros.*140 atoms"),
+        ("evaluation: {percentages: [1, 2, 10]}", "1638 non-zeros.*700 atoms"),
         ("evaluation: {percentages: [0.1, 0.1, 0.1]}", "three numbers"),
         ("slides: {patch_size: 2}", "slides.nonzeros is 8"),
         ("slides: {photos: nowhere}", "'nowhere' does not exist"),
@@ -84,6 +88,11 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
 def test_what_a_job_would_refuse_is_refused_first(changes, message):
     with pytest.raises(ValueError, match=message):
         read(changes)
+
+
+def test_the_manuals_own_variants_are_accepted():
+    runs = plan_runs(read(blocks("config/README.md", "yaml")[0]))
+    assert {("experiment1_high_k", "I"), ("own_batches", "small")} <= set(runs)
 
 
 def test_a_class_that_fits_its_role_is_accepted():
@@ -137,7 +146,7 @@ def test_a_jobs_memory_holds_each_threads_workspace():
     for nonzeros in (655, 1638):
         # OMP keeps a float for each pair of a chosen atom and any atom, and a Cholesky factor.
         workspace = 4 * nonzeros * (7000 + nonzeros) / 1e6
-        assert run.memory_mb(33, nonzeros) - run.memory_mb(1, nonzeros) > 32 * workspace
+        assert memory_mb(run, 33, nonzeros) - memory_mb(run, 1, nonzeros) > 32 * workspace
 
 
 @pytest.mark.parametrize("gpu", [False, True])

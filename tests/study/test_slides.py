@@ -45,14 +45,14 @@ def verdicts(tables):
 
 
 def published_history(transform=lambda error: error):
-    """The slides' own table as a history of two runs, with "None" as both drop and keep."""
+    """The slides' own table as a history of three runs, with "None" as both drop and keep."""
     rows = [
         (run, atoms, update, name, transform(error) * (1 + run / 1000))
         for (atoms, update), (none, *errors) in PUBLISHED.items()
         for name, error in zip(
             ("drop", "keep", "random", "worst", "post"), (none, none, *errors), strict=True
         )
-        for run in (0, 1)
+        for run in (0, 1, 2)
     ]
     history = pd.DataFrame(rows, columns=["run", "atoms", "update", "replacement", "rmse"])
     return history.assign(iteration=1, unused=1, revived=0)
@@ -103,17 +103,30 @@ def test_the_slides_own_table_passes_their_claims_and_its_reverse_fails(tables):
 
 
 @pytest.mark.parametrize(
-    ("first", "last", "verdict"),
-    [(5, 20, "reproduced"), (12, 20, "not reproduced"), (5, 15, "not reproduced")],
+    ("first", "last", "words"),
+    [(5, 20, "2 of 2 fits, median iteration 5;"), (5, 15, "0 of 2 fits;")],
 )
-def test_the_dimension_must_be_reached_in_time_and_kept(tables, first, last, verdict):
+def test_the_dimension_counts_as_reached_only_if_it_is_kept(tables, first, last, words):
     right = tables["subspace"]["iteration"].between(first, last)
-    found = verdicts(tables | {"subspace": tables["subspace"].assign(atoms=np.where(right, 4, 5))})
-    assert found["slides-subspace-full"] == found["slides-subspace-missing"] == verdict
+    subspace = tables["subspace"].assign(atoms=np.where(right, 4, 5))
+    claims = judge_claims(CLAIMS, tables | {"subspace": subspace}).set_index("id")
+    assert f"calibrated penalties: {words}" in claims.loc["slides-subspace-full", "measured"]
 
 
-def test_calibrated_numbers_never_count_as_reproduced(tables):
-    assert set(verdicts(tables)[["slides-shrinks-to-54", "slides-svd-error"]]) == {"inconclusive"}
+def test_tuned_numbers_and_iteration_counts_are_not_testable_and_say_why(tables):
+    claims = judge_claims(CLAIMS, tables).query("verdict == 'not testable here'")
+    tuned = ["shrinks-to-54", "svd-error", "near-svd", "subspace-full", "subspace-missing"]
+    assert set(claims["id"]) == {f"slides-{name}" for name in [*tuned, "table-values"]}
+    assert claims["note"].all()
+
+
+def test_a_gain_that_comes_from_dropping_atoms_fails_its_control(tables):
+    history = published_history()
+    kept = history.query("replacement == 'random'").assign(replacement="keep")
+    history = pd.concat([history.query("replacement != 'keep'"), kept])
+    claims = judge_claims(CLAIMS, tables | {"replacement": history}).set_index("id")
+    found = claims.loc["slides-random-beats-none", ["verdict", "control_verdict"]]
+    assert list(found) == ["reproduced", "not reproduced"]
 
 
 def test_figures_draw_the_tables(tables):

@@ -57,7 +57,7 @@ def finished(tmp_path_factory):
     for name in re.findall(r"^(\S+)\t.*\tmissing\t", snakemake(project, "--summary"), re.MULTILINE):
         path = project / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.mkdir() if name.endswith("/models") and "runs" in name else path.touch()
+        path.touch()
     snakemake(project, "--touch", "--forceall", "--cores", "64")
     return project
 
@@ -84,7 +84,7 @@ def test_an_edited_plot_redraws_its_figures_only(finished):
 
 
 def test_a_changed_caption_redraws_its_figure_only(finished):
-    figures = finished / "src/trainlets/study/report/figures.py"
+    figures = finished / "src/trainlets/study/report/figures/pursuits.py"
     with edited(figures, b"More words", b"How many test faces"):
         assert jobs(snakemake(finished, "--dry-run")) == {"fig17_atom_use"}
 
@@ -122,7 +122,7 @@ def test_every_result_depends_on_the_code_of_its_script(finished):
 def test_an_edited_learner_retrains_but_crops_nothing(finished):
     with edited(finished / "src/trainlets/learning/osdl.py"):
         rules = jobs(snakemake(finished, "--dry-run"))
-    assert len(trained(rules)) == len(list(finished.glob("results/quick/runs/*/*")))
+    assert len(trained(rules)) == len(list(finished.glob("results/quick/runs/*/*/models")))
     assert not rules & {"crop_faces", "split_faces"}
 
 
@@ -144,7 +144,7 @@ def test_edited_gpu_code_reruns_the_jobs_on_a_gpu_alone(finished):
     finally:
         snakemake(finished, "--touch", "--forceall")
     assert "evaluate_experiment2" in jobs(output)
-    assert len(trained(jobs(output))) == len(list(finished.glob("results/quick/runs/*/*")))
+    assert len(trained(jobs(output))) == len(list(finished.glob("results/quick/runs/*/*/models")))
     assert not jobs(output) & {"crop_faces", "slides_replacement"}
 
 
@@ -155,6 +155,23 @@ def test_a_changed_row_and_a_new_row_retrain_only_themselves(finished):
     assert trained(rules) == {"experiment2_OMP", "experiment2_mine"}
     assert {"fig13_omp_vs_sp_error", "claims"} <= rules
     assert "check_reference" not in rules
+
+
+def test_more_seeds_train_only_the_new_ones(finished):
+    output = snakemake(finished, "--dry-run", "--config", "defaults={seeds: 2}")
+    assert set(re.findall(r"wildcards: seed=(\d+)", output)) == {"1"}
+
+
+def test_dropped_rows_train_nothing_and_an_own_group_trains_only_itself(finished):
+    (finished / "mine.yaml").write_text("""
+        experiment1: {runs: {B: null, D: null, E: null, F: null, G: null}}
+        experiment3: {runs: {SP: null, OMP: null}}
+        own: {mine: {runs: {slow: {update: {name: published, momentum: 0.5}}}}}
+    """)
+    rules = jobs(snakemake(finished, "--dry-run", "--configfile", "mine.yaml"))
+    assert trained(rules) == {"own_mine_slow"}
+    assert {"own_mine", "fig06_error_low_k"} <= rules
+    assert not rules & {"fig08_nonzeros_low_k", "fig19_compression_sp"}
 
 
 @pytest.mark.parametrize(
@@ -169,7 +186,7 @@ def test_what_the_data_or_the_machine_rules_out_costs_no_result(
     setting, cause, finished, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    history = tmp_path / "results/quick/runs/beyond_effects/base/history.csv"
+    history = tmp_path / "results/quick/runs/beyond_effects/base/steps/seed0.csv"
     history.parent.mkdir(parents=True)
     history.write_text("earlier")
     (tmp_path / "results/quick/faces").mkdir()
@@ -196,11 +213,19 @@ def test_a_dry_run_at_the_paper_scale_lists_the_reports_parameters(tmp_path):
         assert words in line
     assert "Training experiment3/SP: up to 960728 faces" in output
     assert re.search(r"rule evaluate_experiment3:\n(    .*\n)*    resources: .*gpu=1", output)
+    forecast = output.rpartition("What the paper scale will take:")[2]
+    for words in ("IMDB, 7.5 GB: for academic research", "Disk:", "Memory:", "hours on 2 cores"):
+        assert words in forecast
+    assert "about 523,051, 437,677 short of the report's 960,728" in forecast
+    # A budget of 96 hours is no reason to ask a cluster for them.
+    job = re.search(r"rule train_experiment2_OMP_no_Gram:\n(    .*\n)*", output)[0]
+    assert 60 < int(re.search(r"runtime=(\d+)", job)[1]) < 16 * 60
 
 
 def test_a_figure_is_redrawn_from_a_copy_of_its_tables_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    uses = pd.DataFrame({"label": ["SP", "SP", "OMP", "OMP"], "uses": [0, 9, 4, 5]})
+    uses = pd.DataFrame({"label": 2 * ["SP", "OMP", "SP_Gram", "OMP_parallel"], "uses": range(8)})
+    uses["group"] = "experiment2"
     write_table(uses, tmp_path / "my {copy}/experiment2_uses.csv")
     # Matplotlib would fail on this name if it read it as mathematics.
     write_table({"stamps": {"experiment2": r"$\nonsense$"}}, tmp_path / "my {copy}/data.json")
@@ -231,7 +256,7 @@ def test_reproduce_runs_the_workflow_in_any_folder_and_names_a_misspelt_key(
     settings = "--config name=0 --configfile a.yaml --config scale=medium --configfile b.yaml"
     assert main(["reproduce", "experiment1", "--dry-run", *settings.split()]) == 0
     output = "".join(capfd.readouterr())
-    for words in ("figures/0/fig06", "batch_size=100,", "wavelet=db2", "5150 faces"):
+    for words in ("figures/0/fig06", "batch_size=100,", "wavelet=db2", "5150 faces", "LFW (UMass"):
         assert words in output
     with pytest.raises(SystemExit, match="1"):
         main(["reproduce", "--config", "scael=paper"])

@@ -1,15 +1,26 @@
-PURSUIT_TABLES = [Table.RESULTS, Table.TESTS, Table.ERRORS, Table.ATOMS]
+# The tables that the report's claims read, if the study has the runs behind them.
+FROM_HISTORIES, FROM_CODING = [Table.RESULTS, Table.TESTS], [Table.ERRORS, Table.ATOMS]
 CLAIM_TABLES = {
     kind.of(experiment): kind.file(experiment)
-    for experiment, kinds in {
-        Experiment.ONE: [Table.RESULTS, Table.SIMILARITY, Table.NONZEROS],
-        Experiment.TWO: PURSUIT_TABLES,
-        Experiment.THREE: PURSUIT_TABLES,
-    }.items()
+    for experiment, kinds, runs in [
+        (Experiment.ONE, [*FROM_HISTORIES, Table.SIMILARITY, Table.NONZEROS], runs_of(Experiment.ONE)),
+        (Experiment.TWO, FROM_HISTORIES, runs_of(Experiment.TWO)),
+        (Experiment.TWO, FROM_CODING, RIVALS),
+        (Experiment.TWO, [Table.LIGHTER], LIGHTER),
+        (Experiment.THREE, FROM_HISTORIES + FROM_CODING, runs_of(Experiment.THREE)),
+    ]
     for kind in kinds
+    if runs and config["judge"]
 }
+OPENING = f"{RESULTS}/claims/opening.rst"
 REFERENCE = f"{workflow.basedir}/config/quick_reference.csv"
 CHECK_TARGETS = [f"{RESULTS}/claims.csv", f"{RESULTS}/claims.html", f"{RESULTS}/provenance.html"]
+
+
+# The HTML report opens on the findings, once there are some.
+if Path(OPENING).exists():
+
+    report: str(Path(OPENING).resolve())
 
 
 rule claims:
@@ -27,12 +38,8 @@ rule claims:
         mem_mb=1000,
         runtime=5,
     params:
-        code=job_code(
-            "claims",
-            "trainlets.study.report.claims_experiment1",
-            "trainlets.study.report.claims_experiment2",
-            "trainlets.study.report.claims_experiment3",
-        ),
+        judge=config["judge"],
+        code=job_code("claims", "trainlets.study.report.claims"),
     script:
         "../scripts/claims.py"
 
@@ -42,6 +49,7 @@ rule pages:
         claims=f"{RESULTS}/claims.csv",
         data=f"{TABLES}/data.json",
         template=f"{workflow.basedir}/workflow/report/pages.html.jinja",
+        opening=f"{workflow.basedir}/workflow/report/opening.rst.jinja",
     output:
         claims=report(
             f"{RESULTS}/claims.html",
@@ -56,6 +64,7 @@ rule pages:
             labels={"page": "Versions, commit, settings and data"},
         ),
         record=f"{RESULTS}/provenance.json",
+        opening=OPENING,
     log:
         f"{LOGS}/pages.log",
     conda:
@@ -66,7 +75,7 @@ rule pages:
     params:
         settings=config,
         root=lambda wildcards: workflow.basedir,
-        code=job_code("pages", "trainlets.study.provenance"),
+        code=job_code("pages", "trainlets.study.provenance", "trainlets.study.findings"),
     script:
         "../scripts/pages.py"
 

@@ -49,7 +49,7 @@ USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_m
 if USES_CONDA:
     ENV = str(write_job_environment(Path(workflow.basedir), Path(".snakemake/envs"), bool(GPUS)))
 
-ALL_FIGURES = [*report_figures(config, RUNS), *slides_figures(config["slides"])]
+ALL_FIGURES = [*report_figures(config, RUNS, LIGHTER), *slides_figures(config["slides"])]
 
 
 def job_code(script, *modules):
@@ -63,7 +63,7 @@ def figure_files(section=None):
         f"{FIGURES}/{figure.name}.{kind}"
         for figure in ALL_FIGURES
         if section in (None, figure.section)
-        for kind in ("png", "pdf")
+        for kind in figure.formats
     ]
 
 

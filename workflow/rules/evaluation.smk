@@ -30,78 +30,95 @@ rule data_summary:
         "../scripts/data_summary.py"
 
 
-rule summarise:
-    input:
-        histories=lambda wildcards: histories(runs_of(wildcards.experiment)),
-    output:
-        **tables_of("{experiment}", *HISTORY_TABLES),
-    log:
-        f"{LOGS}/summarise_{{experiment}}.log",
-    wildcard_constraints:
-        experiment="experiment[123]",
-    conda:
-        ENV
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        runs=lambda wildcards: runs_of(wildcards.experiment),
-        code=job_code("summarise_histories", "trainlets.study.report.histories"),
-    script:
-        "../scripts/summarise_histories.py"
+EXTRA_TABLES = {
+    Experiment.ONE: [Table.DIFFERENCES],
+    Experiment.BEYOND: [Table.EFFECTS] * any(config["beyond"]["vary"].values()),
+}
+
+for experiment in filter(runs_of, Experiment):
+    own = runs_of(experiment)
+    beside = [RUNS[PUBLISHED_RUN]] if experiment == Experiment.BEYOND and PUBLISHED_RUN in RUNS else []
+
+    rule:
+        name:
+            f"summarise_{experiment}"
+        input:
+            histories=histories(beside + own),
+        output:
+            **tables_of(experiment, *HISTORY_TABLES, *EXTRA_TABLES.get(experiment, [])),
+            histories=[f"{RESULTS}/runs/{run.name}/history.csv" for run in own],
+        log:
+            f"{LOGS}/summarise_{experiment}.log",
+        conda:
+            ENV
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            runs=own,
+            code=job_code("summarise_histories", "trainlets.study.report.histories"),
+        script:
+            "../scripts/summarise_histories.py"
 
 
-BEYOND_RUNS = [RUNS[PUBLISHED_RUN], *runs_of(Experiment.BEYOND)]
+if LIGHTER:
+
+    rule summarise_lighter:
+        input:
+            points=[f"{RESULTS}/runs/{Group.LIGHTER}/seed{n}.csv" for n in LIGHTER[0].all_seeds],
+        output:
+            **tables_of(Experiment.TWO, Table.LIGHTER),
+        log:
+            f"{LOGS}/summarise_lighter.log",
+        localrule: True
+        conda:
+            ENV
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        params:
+            code=job_code("summarise_lighter"),
+        script:
+            "../scripts/summarise_lighter.py"
 
 
-use rule summarise as summarise_beyond with:
-    input:
-        histories=histories(BEYOND_RUNS),
-    output:
-        **tables_of(Experiment.BEYOND, *HISTORY_TABLES, Table.EFFECTS),
-    log:
-        f"{LOGS}/summarise_beyond.log",
-    params:
-        runs=BEYOND_RUNS,
+if runs_of(Experiment.ONE):
 
-
-rule evaluate_experiment1:
-    input:
-        models=models(runs_of(Experiment.ONE)),
-    output:
-        **tables_of(Experiment.ONE, Table.SIMILARITY, Table.NONZEROS),
-        **tables(published="fig10_inner_products.csv"),
-    log:
-        f"{LOGS}/evaluate_experiment1.log",
-    conda:
-        ENV
-    resources:
-        mem_mb=max(costs.memory_mb(run, 1) for run in runs_of(Experiment.ONE)),
-        runtime=60,
-    params:
-        runs=runs_of(Experiment.ONE),
-        code=job_code(
-            "evaluate_structure",
-            "trainlets.study.report.evaluation",
-            "trainlets.study.report.published_similarity",
-        ),
-    script:
-        "../scripts/evaluate_structure.py"
+    rule evaluate_experiment1:
+        input:
+            models=models(runs_of(Experiment.ONE)),
+        output:
+            **tables_of(Experiment.ONE, Table.SIMILARITY, Table.NONZEROS),
+            **tables(published="fig10_inner_products.csv"),
+        log:
+            f"{LOGS}/evaluate_experiment1.log",
+        conda:
+            ENV
+        resources:
+            mem_mb=max(costs.memory_mb(run, 1) for run in runs_of(Experiment.ONE)),
+            runtime=60,
+        params:
+            runs=runs_of(Experiment.ONE),
+            code=job_code(
+                "evaluate_structure",
+                "trainlets.study.report.evaluation",
+                "trainlets.study.report.published_similarity",
+            ),
+        script:
+            "../scripts/evaluate_structure.py"
 
 
 COUNTS = coefficient_counts(config["evaluation"]["percentages"])
 # Experiment 2's other runs only measure time. Figure 20 sets its two beside Experiment 3's.
-RIVALS = [
-    run
-    for run in runs_of(Experiment.TWO)
-    if not run.bound_by_time and run.label != Label.OMP_PARALLEL
-]
-REPORTS_PAIR = [RUNS[RunName(Group.TWO, label)] for label in (Label.SP, Label.OMP)]
+RIVALS = [run for run in runs_of(Experiment.TWO) if not run.bound_by_time]
+REPORTS_PAIR = [run for run in RIVALS if run.label in (Label.SP, Label.OMP)]
 
 for experiment, own, others in [
     (Experiment.TWO, RIVALS, []),
     (Experiment.THREE, runs_of(Experiment.THREE), REPORTS_PAIR),
 ]:
+    if not own:
+        continue
 
     rule:
         name:
@@ -122,7 +139,9 @@ for experiment, own, others in [
             mem_mb=lambda wildcards, threads, runs=own + others: (
                 2000 + max(costs.memory_mb(run, threads, COUNTS[-1]) for run in runs)
             ),
-            runtime=max(60, own[0].test // 2),
+            runtime=lambda wildcards, threads, runs=own + others: costs.minutes(
+                costs.evaluation_seconds(runs, COUNTS, threads)
+            ),
             gpu=GPUS,
         params:
             runs=own + others,

@@ -15,7 +15,9 @@ FACE_TARGETS += [CFD_STORE] if CFD_STORE else []
 
 
 # Snakemake deletes a job's outputs, so a file that is here, perhaps the user's own, has no rule.
-ABSENT_COLLECTIONS = [name for name in COLLECTIONS if not (DOWNLOADS / f"{name}.tar").exists()]
+ABSENT_COLLECTIONS = [
+    each.file for each in COLLECTIONS.values() if each.url and not (DOWNLOADS / each.file).exists()
+]
 FETCHES = {"orl": [DOWNLOADS / "orl.tar"], "models": [MODEL_FOLDER / name for name in MODELS]}
 
 
@@ -50,11 +52,11 @@ if ABSENT_COLLECTIONS:
     rule download_collection:
         output:
             # `update` spares a copy that the user puts there while the job waits its turn.
-            archive=update("data/downloads/{collection}.tar"),
+            archive=update("data/downloads/{file}"),
         log:
-            "data/logs/download_{collection}.log",
+            "data/logs/download_{file}.log",
         wildcard_constraints:
-            collection="|".join(ABSENT_COLLECTIONS),
+            file="|".join(map(re.escape, ABSENT_COLLECTIONS)),
         localrule: True
         conda:
             ENV

@@ -15,7 +15,7 @@ for figure in ALL_FIGURES:
                 category=str(figure.section),
                 labels={"figure": re.sub(r"^Figure (\d)\.", r"Figure 0\1.", figure.title)},
             ),
-            pdf=f"{FIGURES}/{figure.name}.pdf",
+            **{kind: f"{FIGURES}/{figure.name}.{kind}" for kind in figure.formats[1:]},
         log:
             f"{LOGS}/figures/{figure.name}.log",
         localrule: True
@@ -29,6 +29,6 @@ for figure in ALL_FIGURES:
             # Snakemake notices a change in a dictionary, but not in a `Figure`.
             recipe=figure.recipe,
             scale=SCALE,
-            code=job_code("draw", "trainlets.study.figure", figure.plot.func.__module__),
+            code=job_code("draw", type(figure).__module__, figure.plot.func.__module__),
         script:
             "../scripts/draw.py"

@@ -29,7 +29,3 @@ def request(store):
 
 if workflow.is_main_process:
     say_unused_stores()
-
-
-onsuccess:
-    say_unused_stores()

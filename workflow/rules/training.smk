@@ -1,9 +1,9 @@
 from trainlets.study.config.preflight import check_device, check_faces
+from trainlets.study.jobs.forecast import expected_faces
 from trainlets.study.report.training_code_hashes import part_fingerprints
 
 
-onstart:
-    due = list(workflow.dag.needrun_jobs())
+def check_before_starting(due):
     coding = [job for job in due if "device" in job.params.keys() and not workflow.touch]
     try:
         if coding and not any(SPLIT in job.output for job in due):
@@ -14,6 +14,11 @@ onstart:
             check_device(config["device"], trained)
     except ValueError as error:
         raise WorkflowError(str(error)) from None
+
+
+def minutes_to_train(run, threads):
+    faces = expected_faces(PLANS["faces"], Path(FACE_SUMMARY))
+    return costs.minutes(costs.training_seconds(run, RUNS, faces, threads))
 
 
 wildcard_constraints:
@@ -42,7 +47,7 @@ for run in RUNS.values():
         threads: reserved
         resources:
             mem_mb=lambda wildcards, threads, run=run: costs.memory_mb(run, threads),
-            runtime=costs.minutes(run, reserved),
+            runtime=lambda wildcards, threads, run=run: minutes_to_train(run, threads),
             gpu=GPUS,
         params:
             # The wildcard gives the seed, so that a change of seeds retrains none that is there.
@@ -75,7 +80,7 @@ if LIGHTER:
         threads: workflow.cores
         resources:
             mem_mb=lambda wildcards, threads: max(costs.memory_mb(run, threads) for run in LIGHTER),
-            runtime=sum(costs.minutes(run, workflow.cores) for run in LIGHTER),
+            runtime=costs.minutes(costs.lighter_seconds(LIGHTER, workflow.cores)),
         params:
             runs=[run.at_seed(0) for run in LIGHTER],
             rows=[vars(run.at_seed(0)) for run in LIGHTER],

@@ -5,7 +5,7 @@ required: [sources, photos, megaface, cfd, split, faces]
 properties:
   sources:
     type: array
-    items: {enum: [orl, wiki, imdb]}
+    items: {enum: [orl, lfw, wiki, imdb]}
     uniqueItems: true
   photos: &paths
     type: [string, array, "null"]
@@ -26,7 +26,7 @@ properties:
       max_photos: {type: [integer, "null"], minimum: 1}
       mirrors:
         type: object
-        propertyNames: {enum: [wiki, imdb]}
+        propertyNames: {enum: [lfw, wiki, imdb]}
         additionalProperties:
           type: object
           additionalProperties: false

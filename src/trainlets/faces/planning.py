@@ -7,10 +7,10 @@ from typing import Any
 
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.photos.orl_and_models import MODELS
+from trainlets.faces.photos.public_collections import COLLECTIONS
 from trainlets.faces.photos.sources import Part, list_parts, locate
 from trainlets.faces.store.links import is_current
 
-_MEGABYTES = {"orl": 5, "wiki": 1_000, "imdb": 7_500}
 DOWNLOADS, MODEL_FOLDER = Path("data/downloads"), Path("data/models")
 
 
@@ -32,7 +32,7 @@ class StorePlan:
 
     @property
     def downloads(self) -> list[Path]:
-        return [DOWNLOADS / f"{name}.tar" for name in self.collections]
+        return [DOWNLOADS / COLLECTIONS[name].file for name in self.collections]
 
     @property
     def fetched_models(self) -> list[Path]:
@@ -56,7 +56,7 @@ class StorePlan:
 
     @property
     def megabytes(self) -> float:
-        public = sum(_MEGABYTES[name] for name in self.collections)
+        public = sum(COLLECTIONS[name].megabytes for name in self.collections)
         return public + sum(part.size for part in self.parts) / 1e6
 
     def memory_mb(self, workers: int) -> int:

@@ -1,4 +1,4 @@
-"""Error against time, examples, non-zeros or a setting."""
+"""Error against time or examples, as training goes on."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from trainlets.plots.style import COLOURS, DASHES, GREY, new_figure, plain
+from trainlets.plots.style import GREY, Line, add_legend, new_figure, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,134 +16,96 @@ if TYPE_CHECKING:
 
 # What lies along the axis, and which error is drawn.
 Panel = tuple[Literal["seconds", "examples"], Literal["train", "test"]]
-# A run's group and label.
-RunKey = tuple[str, str]
 
-_RMSE = "RMSE (gray levels of 255)"
-_MARKERS = "osD^vPX"
+RMSE = "RMSE (gray levels of 255)"
+_BASES = {"time": "At equal time", "end": "After equal sweeps"}
 
 
 def draw_errors(
     curves: pd.DataFrame,
-    runs: Sequence[RunKey],
+    lines: Sequence[Line],
     panels: Sequence[Panel],
-    ringed: Mapping[RunKey, int] | None = None,
-    notes: Mapping[RunKey, str] | None = None,
+    ringed: Mapping[str, int] | None = None,
+    differences: pd.DataFrame | None = None,
 ) -> Figure:
-    """Draw the curves of `runs`, a star at each sweep's end.
+    """Draw the curves of `lines`, a star at each sweep's end, and any `differences` below them.
 
-    `ringed` gives, for any run, a sweep to mark, and `notes` a few words for the legend.
+    `ringed` gives a sweep to mark, by a run's label.
     """
-    by_run = dict(list(curves.groupby(["group", "label"])))
-    shown = [by_run[name] for name in runs]
-    longest = max(curve["seconds"].max() for curve in shown)
+    shown, ringed = {line: rows_of(curves, line) for line in lines}, ringed or {}
+    heights = [2.6] * -(-len(panels) // 2) + [0.7 + 0.14 * len(lines)] * (differences is not None)
+    figure, grid = new_figure(len(heights), 2, sum(heights) + 0.3, heights=heights)
+    for axes, panel in zip(grid.flat, panels, strict=False):
+        _draw_panel(axes, shown, panel, ringed)
+    if differences is not None:
+        _draw_differences(grid[-1], differences, lines)
+    add_legend(figure, _legend(shown, ringed))
+    return figure
+
+
+def rows_of(table: pd.DataFrame, line: Line) -> pd.DataFrame:
+    return table[(table["group"] == line.group) & (table["label"] == line.label)]
+
+
+def shade(axes: Axes, x: pd.Series, y: pd.Series, spread: pd.Series, colour: str) -> None:
+    if spread.notna().any():
+        axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.12, linewidth=0)
+
+
+def _draw_panel(
+    axes: Axes, curves: Mapping[Line, pd.DataFrame], panel: Panel, ringed: Mapping[str, int]
+) -> None:
+    longest = max(curve["seconds"].max() for curve in curves.values())
     unit, seconds = ("h", 3600) if longest > 7200 else ("min", 60) if longest > 300 else ("s", 1)
-    across = {
-        "seconds": (f"Training time ({unit})", seconds),
-        "examples": ("Examples seen (thousands)", 1000),
-    }
-    figure, grid = new_figure(1, len(panels), size=(3 + 3.6 * len(panels), 4.4))
-    for axes, (x, kind) in zip(grid.flat, panels, strict=True):
-        y = f"{kind}_rmse"
-        for index, curve in enumerate(shown):
-            points = curve.dropna(subset=y)
-            along, look = points[x] / across[x][1], _look(index)
-            # A point that ends no sweep gets a dot, or a run tested once would not show.
-            axes.plot(along, points[y], marker="." if kind == "test" else "", **look)
-            stars = points["ends_sweep"]
-            axes.plot(along[stars], points[y][stars], "*", markersize=9, color=look["color"])
-            ring = stars & (points["sweep"].round() == (ringed or {}).get(runs[index]))
-            axes.scatter(along[ring], points[y][ring], 220, "none", edgecolors=look["color"])
-            if kind == "test":
-                _shade(axes, along, points[y], points["test_spread"], look["color"])
-        if kind == "train":
-            _leave_out_start(axes, shown)
-        axes.set(title=f"{kind.capitalize()} error", xlabel=across[x][0], ylabel=_RMSE)
-        axes.set_xlim(left=0)
-    figure.legend(
-        handles=_legend(dict(zip(runs, shown, strict=True)), ringed or {}, notes or {}),
-        loc="outside right center",
-        handlelength=3,
-        labelspacing=0.7,
-    )
-    return figure
+    x, kind, y = *panel, f"{panel[1]}_rmse"
+    name, size = (f"Training time ({unit})", seconds)
+    if x == "examples":
+        name, size = "Examples seen (thousands)", 1000
+    for line, curve in curves.items():
+        points = curve.dropna(subset=y)
+        along, stars = points[x] / size, points["ends_sweep"]
+        # A point that ends no sweep gets a dot, or a run tested once would not show.
+        axes.plot(along, points[y], marker="." if kind == "test" else "", ms=3, **line.look)
+        axes.plot(along[stars], points[y][stars], "*", markersize=6, color=line.colour)
+        ring = stars & (points["sweep"].round() == ringed.get(line.label))
+        axes.scatter(along[ring], points[y][ring], 110, "none", edgecolors=line.colour)
+        if kind == "test":
+            shade(axes, along, points[y], points["test_spread"], line.colour)
+    if kind == "train":
+        _leave_out_start(axes, list(curves.values()))
+    axes.set(title=f"{kind.capitalize()} error", xlabel=name, ylabel=RMSE)
+    axes.set_xlim(left=0)
 
 
-def draw_compression(compression: pd.DataFrame, coder: str, groups: Mapping[str, str]) -> Figure:
-    """Draw the error of coding unseen faces with `coder` against the share of non-zeros.
-
-    `groups` gives the title of each group of runs to draw.
-    """
-    figure, grid = new_figure(size=(8.5, 4.6))
-    axes = grid[0, 0]
-    learned = compression[(compression["coder"] == coder) & compression["group"].isin(list(groups))]
-    for index, ((group, label), curve) in enumerate(
-        learned.groupby(["group", "label"], sort=False)
-    ):
-        name = f"Trained with {_name(label)}"
-        if len(groups) > 1:
-            name = f"{groups[str(group)]}: {_name(label)}"
-        look: dict[str, Any] = _look(index) | {
-            "marker": _MARKERS[index % len(_MARKERS)],
-            "markersize": 4,
-        }
-        axes.plot(curve["percent"], curve["rmse"], label=name, **look)
-        _shade(axes, curve["percent"], curve["rmse"], curve["spread"], look["color"])
-    baselines = compression[compression["group"] == "baseline"].groupby("label", sort=False)
-    for (label, curve), marker in zip(baselines, "x+", strict=True):
-        axes.plot(curve["percent"], curve["rmse"], f"{marker}:", color=GREY, label=label)
-    axes.set(xlabel="Non-zero coefficients (% of the 16,384 pixels)", ylabel=f"Test {_RMSE}")
-    figure.legend(loc="outside right center", handlelength=3)
-    return figure
+def _draw_differences(row: Sequence[Axes], table: pd.DataFrame, lines: Sequence[Line]) -> None:
+    base = plain(rows_of(table, lines[0])["base"].iloc[0])
+    row[1].sharex(row[0])
+    for axes, (basis, title) in zip(row, _BASES.items(), strict=True):
+        for place, line in enumerate(lines):
+            point = rows_of(table[table["basis"] == basis], line).iloc[0]
+            axes.hlines(place, point["low"], point["high"], line.colour)
+            axes.plot(point["mean"], place, "o", markersize=4, color=line.colour)
+        axes.axvline(0, color=GREY, linewidth=0.7)
+        axes.set_yticks(range(len(lines)), [plain(line.name) for line in lines])
+        interval = ", with its 95% interval" * bool(table["low"].notna().any())
+        axes.set(title=title, xlabel=f"Test RMSE above {base}'s (%){interval}")
+        axes.set_ylim(len(lines) - 0.5, -0.5)
 
 
-def draw_effects(effects: pd.DataFrame, settings: Mapping[str, str]) -> Figure:
-    """Draw the final test error against each of `settings`, given with its axis label."""
-    figure, grid = new_figure(1, len(settings), size=(3 + 2.4 * len(settings), 4.2), sharey=True)
-    for axes, (setting, label) in zip(grid.flat, settings.items(), strict=True):
-        points = effects[effects["setting"] == setting]
-        order = pd.to_numeric(points["value"], errors="coerce").sort_values(kind="stable").index
-        points = points.loc[order]
-        names = [f"{row.value}\n({row.replaced:.0f})" for row in points.itertuples()]
-        for place, row in enumerate(points.itertuples()):
-            look = {"fmt": "s" if row.is_base else "o", "color": COLOURS[int(row.is_base)]}
-            axes.errorbar(place, row.test_rmse, row.spread, capsize=3, **look)
-        axes.set_xticks(range(len(names)), names)
-        axes.set(xlabel=f"{label}\n(atoms replaced in all)", xlim=(-0.5, len(names) - 0.5))
-    grid[0, 0].set_ylabel(f"Final test {_RMSE}")
-    return figure
-
-
-def _look(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
-
-
-def _name(label: object) -> str:
-    return plain(label).replace("_", " ")
-
-
-def _legend(
-    curves: Mapping[RunKey, pd.DataFrame], ringed: Mapping[RunKey, int], notes: Mapping[RunKey, str]
-) -> list[Line2D]:
+def _legend(curves: Mapping[Line, pd.DataFrame], ringed: Mapping[str, int]) -> list[Line2D]:
     from matplotlib.lines import Line2D
 
     entries = []
-    for index, (run, curve) in enumerate(curves.items()):
+    for line, curve in curves.items():
         first = curve.iloc[0]
         threads = f"{first['threads']} thread{'s' * int(first['threads'] > 1)}"
-        label = f"{_name(first['label'])} ({'GPU' if first['device'] == 'cuda' else threads})"
-        note = f"\n{plain(notes[run])}" if notes.get(run) else ""
-        entries.append(Line2D([], [], label=label + note, **_look(index)))
-    sign: dict[str, Any] = {"color": GREY, "linestyle": "", "markersize": 10}
+        words = [line.words] * bool(line.words) + ["GPU" if first["device"] == "cuda" else threads]
+        entries.append(Line2D([], [], label=plain(f"{line.name}: {'; '.join(words)}"), **line.look))
+    sign: dict[str, Any] = {"color": GREY, "linestyle": "", "markersize": 7}
     entries.append(Line2D([], [], marker="*", label="End of a sweep", **sign))
     for sweep in ringed.values():
         entries.append(Line2D([], [], marker="o", fillstyle="none", label=f"Sweep {sweep}", **sign))
     return entries
-
-
-def _shade(axes: Axes, x: pd.Series, y: pd.Series, spread: pd.Series, colour: str) -> None:
-    if spread.notna().any():
-        axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.12, linewidth=0)
 
 
 def _leave_out_start(axes: Axes, curves: Sequence[pd.DataFrame]) -> None:

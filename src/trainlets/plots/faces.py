@@ -23,7 +23,7 @@ def draw_samples(samples: Arrays) -> Figure:
     from matplotlib.patches import Rectangle
 
     columns, side = 5, samples["originals"].shape[1] + _GAP
-    figure, grid = new_figure(1, 2, size=(10.5, 5))
+    figure, grid = new_figure(1, 2, 2.9)
     _show(grid[0, 0], samples["originals"], "Photos, with the cropped region", columns)
     _show(grid[0, 1], samples["crops"], "Crops, 128 × 128 gray", columns)
     for index, (left, top, width, height) in enumerate(samples["boxes"]):
@@ -38,7 +38,7 @@ def draw_samples(samples: Arrays) -> Figure:
 
 def draw_atoms(pictures: Arrays, panels: Mapping[str, str]) -> Figure:
     """Draw a grid of atoms for each of `panels`, which maps a set's name to its title."""
-    figure, grid = new_figure(1, len(panels), size=(max(7.5, 6 * len(panels)), 6.8))
+    figure, grid = new_figure(1, len(panels), 3.6 if len(panels) > 1 else 5.5)
     for axes, (name, title) in zip(grid.flat, panels.items(), strict=True):
         _show(axes, pictures[name], title)
     return figure
@@ -48,7 +48,7 @@ def draw_reconstructions(reconstructions: Arrays, runs: Sequence[str], first: in
     """Draw three faces from number `first` on: a row per run, a column per count."""
     counts = zip(reconstructions["percent"], reconstructions["nonzeros"], strict=True)
     names = ["Original", *(f"{percent:.2g}% ({count})" for percent, count in counts)]
-    figure, grid = new_figure(3, size=(8, 9.5))
+    figure, grid = new_figure(3, height=1.2 + 3.2 * len(runs))
     for face, axes in enumerate(grid.flat, first):
         # With fewer than nine test faces, some are shown twice.
         face %= len(reconstructions["originals"])

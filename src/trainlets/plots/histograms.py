@@ -2,41 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from trainlets.plots.style import COLOURS, new_figure, plain
+from trainlets.plots.curves import rows_of
+from trainlets.plots.style import Line, new_figure, plain
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-def draw_nonzeros(nonzeros: pd.DataFrame, group: str) -> Figure:
-    """Draw, for each run with global thresholding, the histogram of its atoms' non-zeros."""
-    own = nonzeros[nonzeros["group"] == group]
-    first_seeds = own[own["seed"] == own.groupby("label")["seed"].transform("min")]
-    runs = first_seeds.groupby("label", sort=False)
-    figure, grid = new_figure(
-        1, runs.ngroups, size=(2.8 * runs.ngroups, 3.6), sharex=True, sharey=True
-    )
-    span = (0, first_seeds["value"].max())
-    for axes, (label, run) in zip(grid.flat, runs, strict=True):
-        axes.hist(run["value"], 40, span, weights=run["atoms"], log=True)
-        axes.yaxis.set_major_formatter("{x:,g}")
+def draw_nonzeros(nonzeros: pd.DataFrame, lines: Sequence[Line]) -> Figure:
+    """Draw a histogram of the atoms' non-zeros for each run, and mark its minimum."""
+    runs = [rows_of(nonzeros, line) for line in lines]
+    runs = [run[run["seed"] == run["seed"].min()] for run in runs]
+    figure, panels = _two_columns(len(lines), sharex=True)
+    every = pd.concat(runs)
+    # Whole numbers, or a narrow bin between two of them would look like a gap.
+    bins = np.unique(np.geomspace(every["least"].min(), every["value"].max() + 1, 41).round()) - 0.5
+    for axes, line, run in zip(panels, lines, runs, strict=True):
         least = run["least"].iloc[0]
-        axes.set(title=f"{plain(label)}: at least {least} each", xlabel="Non-zeros in the atom")
-    grid[0, 0].set(ylabel="Atoms", ylim=(0.7, None))
+        share = run["atoms"][run["value"] == least].sum() / run["atoms"].sum()
+        axes.hist(run["value"], bins, weights=run["atoms"], log=True, color=line.colour)
+        axes.axvline(least, color="black", linestyle="--", linewidth=0.8)
+        title = f"{plain(line.name)}: {share:.0%} at the minimum, {least} (dashed)"
+        axes.set(title=title, xscale="log", xlabel="Non-zeros in the atom", ylabel="Atoms")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set(major_formatter="{x:,g}", minor_formatter="")
+        axes.label_outer()
+    panels[0].set_ylim(bottom=0.7)
     return figure
 
 
-def draw_uses(uses: pd.DataFrame) -> Figure:
+def draw_uses(uses: pd.DataFrame, lines: Sequence[Line]) -> Figure:
     """Draw, for each run, how many test faces use each atom."""
-    runs = uses.groupby("label", sort=False)
-    figure, grid = new_figure(1, runs.ngroups, size=(10, 3.8), sharey=True)
-    for index, (label, run) in enumerate(runs):
-        axes = grid[0, index]
-        axes.stairs(run["uses"], fill=True, color=COLOURS[index % len(COLOURS)])
-        axes.set(title=f"Trained with {plain(label)}", xlabel="Atom (index)", xlim=(0, len(run)))
-    grid[0, 0].set_ylabel("Test faces that use the atom")
+    figure, panels = _two_columns(len(lines), sharex=False)
+    for axes, line in zip(panels, lines, strict=True):
+        run = rows_of(uses, line)
+        axes.stairs(run["uses"], fill=True, color=line.colour)
+        axes.set(title=f"Trained with {plain(line.name)}", xlim=(0, len(run)))
+        axes.set(xlabel="Atom (index)", ylabel="Test faces that use it")
     return figure
+
+
+def _two_columns(count: int, sharex: bool) -> tuple[Figure, list[Axes]]:
+    rows = -(-count // 2)
+    figure, grid = new_figure(rows, min(count, 2), 0.5 + 1.9 * rows, sharex=sharex, sharey=True)
+    for spare in grid.flat[count:]:
+        spare.set_axis_off()
+    return figure, list(grid.flat[:count])

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from trainlets.plots.cells import draw_cells
-from trainlets.plots.style import COLOURS, GREY, new_figure
+from trainlets.plots.style import COLOURS, GREY, add_legend, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,20 +23,13 @@ REPLACEMENTS = {
 }
 
 
-def draw_table(table: pd.DataFrame) -> Figure:
+def table_cells(table: pd.DataFrame) -> list[pd.DataFrame]:
     """Final errors with their spread, and the published ones in brackets."""
     rows = []
     for (atoms, update), group in table.groupby(["atoms", "update"], sort=False):
         cells = {row["strategy"]: _cell(row) for _, row in group.iterrows()}
         rows.append([f"{UPDATES[update]}, n = {atoms}", *(cells[name] for name in COLUMNS)])
-    figure, grid = new_figure(size=(11, 1.3 + 0.27 * len(rows)))
-    draw_cells(grid[0, 0], pd.DataFrame(rows, columns=["Method", *COLUMNS]))
-    grid[0, 0].set_title(
-        "RMSE × 1,000 on pixels of 0–1: mean ± standard deviation over runs [the slides' value]. "
-        "None zeroes unused atoms, but under NSGK keeps them.",
-        fontsize=8.5,
-    )
-    return figure
+    return [pd.DataFrame(rows, columns=["RMSE × 1,000", *COLUMNS])]
 
 
 def draw_descent(history: pd.DataFrame, panels: list[tuple[str, int]]) -> Figure:
@@ -87,10 +79,10 @@ def draw_subspace(table: pd.DataFrame, missing: bool) -> Figure:
     from matplotlib.ticker import NullFormatter, ScalarFormatter
 
     table = table[(table["missing"] > 0) == missing]
-    figure, grid = new_figure(2, 2, size=(9, 6.2), sharex=True, sharey="row")
+    figure, grid = new_figure(2, 2, 4.6, sharex=True, sharey="row")
     for (size, error), (penalties, rows) in zip(grid.T, table.groupby("penalties"), strict=True):
         for colour, (nonzeros, arm) in zip(COLOURS, rows.groupby("nonzeros"), strict=False):
-            width = 2.6 if colour == COLOURS[0] else 1.3
+            width = 2.2 if colour == COLOURS[0] else 1.1
             _curve(size, arm, "atoms", color=colour, lw=width)
             _curve(error, arm, "rmse", color=colour, lw=width, label=f"s = {nonzeros}")
             if missing:
@@ -110,9 +102,9 @@ def draw_subspace(table: pd.DataFrame, missing: bool) -> Figure:
 
 
 def _cell(row: pd.Series) -> str:
-    spread = "" if pd.isna(row["spread"]) else f" ± {1000 * row['spread']:.2f}"
-    published = "" if pd.isna(row["published"]) else f"  [{1000 * row['published']:.2f}]"
-    return f"{1000 * row['mean']:.2f}{spread}{published}"
+    spread = "" if pd.isna(row["spread"]) else f" ± {1000 * row['spread']:.1f}"
+    published = "" if pd.isna(row["published"]) else f" [{1000 * row['published']:.1f}]"
+    return f"{1000 * row['mean']:.1f}{spread}{published}"
 
 
 def _by_replacement(
@@ -137,4 +129,5 @@ def _curve(axes: Axes, rows: pd.DataFrame, column: str, **style: Any) -> None:
 
 
 def _legend(figure: Figure, axes: Axes) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    handles, labels = axes.get_legend_handles_labels()
+    add_legend(figure, handles, 5 if max(map(len, labels)) < 15 else 3)

@@ -1,18 +1,13 @@
 """A figure of either study, as a value: what it is drawn from, by what, and what it says."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from trainlets.plots.style import save_figure
 from trainlets.study.tables import Tables
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 
 class Section(StrEnum):
@@ -23,6 +18,7 @@ class Section(StrEnum):
     EXPERIMENT2 = "Experiment 2"
     EXPERIMENT3 = "Experiment 3"
     BEYOND = "Beyond"
+    OWN = "Your own"
     SLIDES = "Slides"
 
 
@@ -34,13 +30,15 @@ class Stamp(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Figure:
+    formats: ClassVar[tuple[str, ...]] = ("png", "pdf")
+
     # Of its files, and of the rule that draws it.
     name: str
     title: str
     caption: str
     section: Section
     # A function of `trainlets.plots`, and the file of each table that it has yet to be given.
-    plot: partial[matplotlib.figure.Figure]
+    plot: partial[Any]
     tables: dict[str, str]
     # What the data were, printed under the figure.
     data: Stamp | str
@@ -54,9 +52,13 @@ class Figure:
         """Its fields with a stable `repr`, by which Snakemake tells that it must be drawn again."""
         return vars(self) | {"plot": (self.plot.func.__name__, self.plot.keywords)}
 
-    def draw(self, inputs: Tables, scale: str, paths: Iterable[str]) -> None:
+    def stamp(self, inputs: Tables, scale: str) -> str:
         data = self.data
         if isinstance(data, Stamp):
             data = inputs["summary"]["stamps"][data.key]
+        return f"Scale: {scale} · {data}"
+
+    def draw(self, inputs: Tables, scale: str, paths: Mapping[str, str]) -> None:
+        """`paths` holds a file for each of the `formats`."""
         picture = self.plot(**{name: inputs[name] for name in self.tables})
-        save_figure(picture, paths, self.title, f"Scale: {scale} · {data}")
+        save_figure(picture, paths.values(), self.title, self.stamp(inputs, scale))

@@ -9,6 +9,8 @@ from trainlets.study.tables import Tables
 # seeds. So a figure may move by this many standard errors of the difference between two studies.
 _STANDARD_ERRORS = 4
 _LEAST_SHARE = 0.01
+# The quick scale has one seed. Over several, a run's test error has this deviation, as a share.
+_SEED_SPREAD = 0.01
 
 
 def key_figures(tables: Tables, bound_by_time: list[str]) -> pd.DataFrame:
@@ -28,7 +30,8 @@ def key_figures(tables: Tables, bound_by_time: list[str]) -> pd.DataFrame:
             pd.DataFrame({"id": "mean test RMSE of " + baselines.index, "value": baselines}),
             _with_seed_margin(
                 results.groupby("test RMSE of " + results["name"], sort=False)["test_rmse"]
-                .agg(value="mean", spread="std", runs="size")
+                .agg(value="mean", runs="size")
+                .assign(spread=lambda table: _SEED_SPREAD * table["value"])
                 .reset_index(names="id")
             ),
             _with_seed_margin(

@@ -5,16 +5,41 @@ import itertools
 import re
 import time
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import requests
 from tqdm import tqdm
 
-_IMDB_WIKI = "https://data.vision.ee.ethz.ch/cvl/rrothe/imdb-wiki/static"
+
+class Collection(NamedTuple):
+    """A public collection of photos. One with no `url` comes through the package index."""
+
+    title: str
+    file: str
+    photos: int
+    megabytes: int
+    terms: str
+    url: str = ""
+    md5: str = ""
+
+
+_IMDB_WIKI, _ACADEMIC = "https://data.vision.ee.ethz.ch/cvl/rrothe/imdb-wiki/static", "for academic research only"
 COLLECTIONS = {
-    "wiki": {"url": f"{_IMDB_WIKI}/wiki_crop.tar", "md5": "f536eb7f5eae229ae8f286184364b42b"},
-    "imdb": {"url": f"{_IMDB_WIKI}/imdb_crop.tar", "md5": "44b7548f288c14397cb7a7bab35ebe14"},
-}
+    "orl": Collection("ORL (AT&T Laboratories Cambridge)", "orl.tar", 398, 5, "credit its makers"),
+    "lfw": Collection(
+        "LFW (UMass Amherst)", "lfw.tgz", 13_233, 181,
+        "published for research; its news photos remain their owners'",
+        "https://ndownloader.figshare.com/files/5976018", "a17d05bd522c52d84eca14327a23d494",
+    ),
+    "wiki": Collection(
+        "WIKI", "wiki.tar", 62_328, 1_000, _ACADEMIC,
+        f"{_IMDB_WIKI}/wiki_crop.tar", "f536eb7f5eae229ae8f286184364b42b",
+    ),
+    "imdb": Collection(
+        "IMDB", "imdb.tar", 460_723, 7_500, _ACADEMIC,
+        f"{_IMDB_WIKI}/imdb_crop.tar", "44b7548f288c14397cb7a7bab35ebe14",
+    ),
+}  # fmt: skip
 _ATTEMPTS = 4
 _WORTH_RETRYING = (requests.codes.request_timeout, requests.codes.too_many_requests)
 _LONGEST_WAIT = 300

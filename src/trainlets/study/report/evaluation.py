@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -31,6 +30,7 @@ class Trained:
     run: Run
     seed: int
     dictionary: SparseDictionary
+    sweeps: float
 
     @property
     def key(self) -> dict[str, object]:
@@ -61,15 +61,18 @@ class Trained:
         )
 
 
-def load_trained(runs: Sequence[Run], folders: Sequence[str]) -> Iterator[Trained]:
-    for run, folder in zip(runs, folders, strict=True):
-        for seed in range(run.seed, run.seed + run.seeds):
-            yield Trained(run, seed, load(Path(folder, f"seed{seed}.npz")).dictionary_)
+def load_trained(runs: Sequence[Run], files: Sequence[str]) -> Iterator[Trained]:
+    """`files` holds a model for each seed of each run, in order."""
+    repeats = [(run, seed) for run in runs for seed in run.all_seeds]
+    for (run, seed), file in zip(repeats, files, strict=True):
+        model = load(file)
+        yield Trained(run, seed, model.dictionary_, float(model.history_["sweep"][-1]))
 
 
 def atom_structure(trained: Sequence[Trained]) -> dict[str, pd.DataFrame]:
     """Tabulate how alike the atoms are, and their non-zeros where those are free to vary."""
     similarity, nonzeros = [], []
+    no_rows = pd.DataFrame(columns=["group", "label", "seed", "least", "value", "atoms"])
     for one in trained:
         similarity.append(one.key | metrics.similarity_statistics(one.dictionary))
         if "min_atom_nonzeros" in one.run.settings:
@@ -80,7 +83,7 @@ def atom_structure(trained: Sequence[Trained]) -> dict[str, pd.DataFrame]:
             nonzeros.append(
                 pd.DataFrame(one.key | {"least": least, "value": sizes, "atoms": atoms})
             )
-    return {"similarity": pd.DataFrame(similarity), "nonzeros": pd.concat(nonzeros)}
+    return {"similarity": pd.DataFrame(similarity), "nonzeros": pd.concat(nonzeros or [no_rows])}
 
 
 def compression(
@@ -100,6 +103,7 @@ def compression(
             for count, codes in zip(counts, path, strict=True):
                 rebuilt = one.dictionary.synthesize(codes)
                 measures = {
+                    "sweeps": one.sweeps,
                     "of_training": count / one.run.settings["n_nonzero_coefs"],
                     "rmse": metrics.rmse(signals - rebuilt),
                     "roughness": metrics.roughness(rebuilt.reshape(faces.shape)),
@@ -112,8 +116,9 @@ def compression_curves(
     errors: pd.DataFrame, train: np.ndarray, faces: np.ndarray, counts: Sequence[int]
 ) -> pd.DataFrame:
     """Average the errors of `compression` over seeds, and add plain wavelets and PCA."""
-    points = errors.groupby(["group", "label", "coder", "nonzeros"], sort=False)["rmse"]
-    curves = [points.agg(rmse="mean", spread="std").reset_index()]
+    points = errors.groupby(["group", "label", "coder", "nonzeros"], sort=False)
+    means = points.agg(sweeps=("sweeps", "mean"), rmse=("rmse", "mean"), spread=("rmse", "std"))
+    curves = [means.reset_index()]
     baselines = {
         "plain wavelets": wavelet_errors(faces, counts),
         "PCA": pca_errors(train, faces, counts),

@@ -1,10 +1,12 @@
 """From the runs' step-by-step histories to the tables that curves and claims read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from trainlets.study.intervals import interval
+from trainlets.study.report.names import ATOMWISE
 from trainlets.study.report.plan import Group, Run
 
 _RUN = ["group", "label"]
@@ -21,6 +23,8 @@ def final_results(history: pd.DataFrame) -> pd.DataFrame:
         seconds=("seconds", "last"),
         test_rmse=("test_rmse", "last"),
         replaced=("replaced", "sum"),
+        clearings=("cleared", "sum"),
+        peak_mb=("peak_mb", "max"),
     ).reset_index()
 
 
@@ -28,6 +32,38 @@ def tested_steps(history: pd.DataFrame) -> pd.DataFrame:
     """Keep the steps after which the test error was measured."""
     columns = [*_RUN, "seed", "sweep", "examples", "seconds", "test_rmse"]
     return history.dropna(subset="test_rmse")[columns]
+
+
+def errors_at(tests: pd.DataFrame, axis: str, moments: pd.Series) -> pd.Series:
+    """One run's test error at a moment for each seed, interpolated between its `tests`."""
+    errors = {
+        seed: np.interp(moments[seed], rows[axis], rows["test_rmse"])
+        for seed, rows in tests.groupby("seed")
+        if seed in moments
+    }
+    return pd.Series(errors, dtype=float)
+
+
+def errors_at_equal_time(runs: Sequence[pd.DataFrame]) -> list[pd.Series]:
+    """Each run's test error by seed, at the time when the first of them ends."""
+    ends = pd.concat([tests.groupby("seed")["seconds"].max() for tests in runs], axis=1)
+    return [errors_at(tests, "seconds", ends.min(axis=1)) for tests in runs]
+
+
+def differences(tests: pd.DataFrame) -> pd.DataFrame:
+    """Each run's test error over that of its group's atom-wise run, in percent, with its interval."""
+    rows = []
+    for group, members in tests.groupby("group", sort=False):
+        runs = dict(list(members.groupby("label", sort=False)))
+        base = next(label for label in (*ATOMWISE, *runs) if label in runs)
+        for label, run in runs.items():
+            both = [run, runs[base]]
+            ends = [each.groupby("seed")["test_rmse"].last() for each in both]
+            for basis, (own, other) in {"time": errors_at_equal_time(both), "end": ends}.items():
+                excess = interval((100 * (own / other - 1)).dropna().to_numpy())
+                about = {"group": group, "label": label, "base": base, "basis": basis}
+                rows.append(about | excess._asdict())
+    return pd.DataFrame(rows)
 
 
 def error_curves(history: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +103,7 @@ def _curve(steps: pd.DataFrame) -> pd.DataFrame:
         steps = steps[steps["seed"] == steps["seed"].min()]
     # Clearing makes its new atoms from the batch that is coded next, which flatters that batch.
     steps = steps.assign(train_rmse=steps["train_rmse"].where(steps["replaced"] == 0))
-    by_step = steps.groupby([*_RUN, "threads", "device", "step"], sort=False)
+    by_step = steps.groupby([*_RUN, "threads", "device", "gram", "step"], sort=False)
     curve = by_step[["sweep", "examples", "seconds", "train_rmse", "test_rmse"]].mean()
     window = max(_FEWEST_BATCHES, round(len(curve) / curve["sweep"].max() / 5))
     whole = np.floor(curve["sweep"].to_numpy() + 1e-9)

@@ -38,9 +38,11 @@ def _apart(runs: Sequence[Run], faces: np.ndarray, threads: int) -> dict[str, ob
 def _measure(run: Run, faces: np.ndarray, threads: int) -> dict[str, object]:
     learner = make_learner(run, len(faces), threads).fit(faces)
     return {
+        "group": run.group,
         "label": run.label,
         "seed": run.seed,
         "atoms": run.settings["n_components"],
+        **{name: run.settings[name] for name in ("atom_nonzeros", "n_nonzero_coefs")},
         "gram": learner.use_gram_,
         "threads": learner.n_jobs,
         "peak_mb": peak_memory() // 10**6,

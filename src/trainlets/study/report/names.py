@@ -17,6 +17,8 @@ class Table(StrEnum):
     TESTS = auto()
     CURVES = auto()
     EFFECTS = auto()
+    DIFFERENCES = auto()
+    LIGHTER = auto()
     # From their dictionaries.
     SIMILARITY = auto()
     NONZEROS = auto()
@@ -52,8 +54,9 @@ class Label(StrEnum):
     OMP = "OMP"
     OMP_PARALLEL = "OMP_parallel"
     OMP_EQUAL_TIME = "OMP_equal_time"
-    SP_NO_GRAM = "SP_no_Gram"
+    SP_GRAM = "SP_Gram"
     OMP_NO_GRAM = "OMP_no_Gram"
+    OMP_NO_GRAM_PARALLEL = "OMP_no_Gram_parallel"
 
 
 ATOMWISE = (Label.B, Label.C)

@@ -1,26 +1,28 @@
 """The slides' claims, and the rules that judge them."""
 
+import itertools
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from trainlets.study.slides.final_errors import final_errors, summarise
+from trainlets.study.intervals import STEADY, Comparison, Equality, conclude, interval
+from trainlets.study.slides.final_errors import STRATEGIES, final_errors, summarise
 from trainlets.study.tables import Tables
 from trainlets.study.verdicts import (
-    INCONCLUSIVE,
-    REPRODUCED,
     Claim,
+    Control,
     Finding,
-    all_of,
-    holds,
-    judge,
-    seed_spread,
+    Measure,
+    NotTestable,
+    Verdict,
+    own_control,
 )
 
-CLASSIC = ["ksvd", "aksvd", "sgk"]
-IN_EVERY_CELL = "in every case, by more than the spread of the runs' paired differences"
+_CLASSIC = ["ksvd", "aksvd", "sgk"]
+_NEARLY_EQUAL = 0.03
 
 
 def _errors(tables: Tables) -> pd.DataFrame:
@@ -29,18 +31,18 @@ def _errors(tables: Tables) -> pd.DataFrame:
     return final.pivot(index=["atoms", "update", "run"], columns="strategy", values="rmse")
 
 
-def _lower(low: pd.Series, high: pd.Series) -> Finding:
-    """Judge `low < high` in each case; the last level of their index is the run."""
-    gaps = high - low
-    cases = [case for _, case in gaps.groupby(level=gaps.index.names[:-1])]
-    verdicts = [judge(case.mean(), seed_spread(case)) for case in cases]
-    return Finding(
-        f"{low.mean():.4f} against {high.mean():.4f} on average; "
-        f"lower in {verdicts.count(REPRODUCED)} of {len(cases)} cases",
-        seed_spread(*cases),
-        len(cases[0]),
-        all_of(verdicts),
-    )
+def _cases(
+    first: pd.Series, second: pd.Series, floor: float = STEADY, kind: type[Comparison] = Comparison
+) -> dict[str, Comparison]:
+    """A comparison for each case. The last level of the index is the run."""
+    both = pd.DataFrame({"first": first, "second": second}).reset_index().set_index("run")
+    keys = list(both.columns[:-2])
+    return {
+        "at " + ", ".join(f"{key} {value}" for key, value in zip(keys, case, strict=True)): kind(
+            rows["first"], rows["second"], floor
+        )
+        for case, rows in both.groupby(keys)
+    }
 
 
 def _better_of(errors: pd.DataFrame, first: str, second: str) -> pd.Series:
@@ -48,67 +50,71 @@ def _better_of(errors: pd.DataFrame, first: str, second: str) -> pd.Series:
     return errors[first].where(means[first] <= means[second], errors[second])
 
 
-def _substitution_matters(tables: Tables) -> Finding:
+def _substitution_matters(tables: Tables, idle: str) -> Finding:
     errors = _errors(tables)
-    return _lower(errors["Post"], errors["None"])
+    return conclude(f"RMSE, Post against {idle}", _cases(errors["Post"], errors[idle]))
 
 
-def _worst_signals_win(tables: Tables) -> Finding:
+def _worst_signals_win(tables: Tables, idle: str) -> Finding:
     errors = _errors(tables)
-    return _lower(_better_of(errors, "Worst", "Post"), _better_of(errors, "None", "Random"))
+    parts = _cases(_better_of(errors, "Worst", "Post"), _better_of(errors, idle, "Random"))
+    return conclude(f"RMSE, Worst or Post against {idle} or Random", parts)
 
 
-def _random_beats_none(tables: Tables) -> Finding:
+def _random_beats_none(tables: Tables, idle: str) -> Finding:
     errors = _errors(tables).query("update != 'nsgk'")
-    return _lower(errors["Random"], errors["None"])
+    return conclude(f"RMSE, Random against {idle}", _cases(errors["Random"], errors[idle]))
+
+
+def _nsgk_copes_best(tables: Tables, idle: str) -> Finding:
+    errors = _errors(tables)[idle].unstack("update")
+    others = errors[_CLASSIC].stack().reorder_levels(["atoms", "update", "run"])
+    own = errors["nsgk"].reindex(others.index.droplevel("update")).set_axis(others.index)
+    return conclude(f"RMSE under {idle}, NSGK against another update", _cases(own, others))
+
+
+def _against_none(measure: Callable[..., Finding]) -> tuple[Measure, Control]:
+    """The slides' None also takes atoms away for good, except under NSGK."""
+    kept = Control("With unused atoms kept under every update", partial(measure, idle="Keep"))
+    return partial(measure, idle="None"), kept
 
 
 def _post_wins_when_large(tables: Tables) -> Finding:
     errors = _errors(tables).query("atoms == atoms.max()")
-    return _lower(errors["Post"], errors["Worst"])
-
-
-def _nsgk_copes_best(tables: Tables) -> Finding:
-    errors = _errors(tables)["None"].unstack("update")
-    return _lower(errors["nsgk"], errors[CLASSIC].min(axis=1))
+    return conclude("RMSE, Post against Worst", _cases(errors["Post"], errors["Worst"]))
 
 
 def _updates_agree(tables: Tables) -> Finding:
-    errors = _errors(tables)[["None", "Random", "Worst", "Post"]].stack().unstack("update")[CLASSIC]
-    cells = errors.groupby(level=["atoms", "strategy"])
-    gaps = cells.mean().max(axis=1) / cells.mean().min(axis=1) - 1
-    spreads = (cells.std() / cells.mean()).mean(axis=1)
-    # Only a gap over the limit needs to clear the runs' spread.
-    verdicts = [
-        REPRODUCED if gap <= 0.03 else judge(0.03 - gap, spread)
-        for gap, spread in zip(gaps, spreads, strict=True)
-    ]
-    measured = f"at most {gaps.max():.1%} apart"
-    return Finding(measured, spreads.mean(), int(cells.size().max()), all_of(verdicts))
+    errors = _errors(tables)[list(STRATEGIES)].stack().unstack("update")
+    parts = {
+        f"{case}, {first} against {second}": part
+        for first, second in itertools.combinations(_CLASSIC, 2)
+        for case, part in _cases(errors[first], errors[second], _NEARLY_EQUAL, Equality).items()
+    }
+    return conclude("RMSE of two updates", parts)
 
 
 def _digits(tables: Tables) -> Finding:
     table = summarise(tables["replacement"])
     ratios = (table["mean"] / table["published"]).dropna()
+    if ratios.empty:
+        raise NotTestable("This study has none of the slides' sizes.")
     measured = f"{ratios.min():.2f} to {ratios.max():.2f} times the published values"
-    return Finding(
-        measured if len(ratios) else "not run at the slides' sizes",
-        table["spread"].mean(),
-        int(table["runs"].max()),
-        INCONCLUSIVE,
-    )
+    return Finding(measured, Verdict.NOT_TESTABLE, int(table["runs"].max()))
 
 
 def _never_picked_up(tables: Tables) -> Finding:
     kept = tables["replacement"].query("replacement == 'keep'")
+    if not kept["unused"].any():
+        raise NotTestable("At this study's sizes no atom goes unused.")
     returns = kept.groupby(["atoms", "update", "run"])["revived"].sum()
-    return Finding(
-        f"kept atoms came back {returns.mean():.0f} times a fit, "
-        f"in {(returns > 0).sum()} of {len(returns)} fits",
-        seed_spread(*(case for _, case in returns.groupby(level=["atoms", "update"]))),
-        kept["run"].nunique(),
-        holds(returns.sum() == 0) if kept["unused"].any() else INCONCLUSIVE,
+    by_run = returns.groupby("run").mean()
+    mean, low, high = interval(by_run.to_numpy())
+    measured = (
+        f"Kept atoms came back in {(returns > 0).sum()} of {len(returns)} fits, {mean:.0f} times "
+        "a fit" + f" [{low:.0f}, {high:.0f}]" * math.isfinite(low)
     )
+    return Finding(measured, Equality(by_run, 0 * by_run, STEADY).verdict, len(by_run), by_run.std())
 
 
 def _last(table: pd.DataFrame, penalties: str = "calibrated") -> pd.DataFrame:
@@ -120,12 +126,13 @@ def _last(table: pd.DataFrame, penalties: str = "calibrated") -> pd.DataFrame:
 def _shrunken_size(tables: Tables) -> Finding:
     sizes, default = (_last(tables["shrinking"], p)["atoms"] for p in ("calibrated", "default"))
     measured = f"{sizes.mean():.1f} atoms ({default.mean():.1f} with the default penalties)"
-    return Finding(measured, seed_spread(sizes), len(sizes), INCONCLUSIVE)
+    return Finding(measured, Verdict.NOT_TESTABLE, len(sizes), sizes.std())
 
 
-def _good_start(tables: Tables) -> Finding:
-    final = _last(tables["shrinking"]).set_index(["penalties", "run"])
-    return _lower(final["rmse"], final["plain_rmse"])
+def _good_start(tables: Tables, penalties: str) -> Finding:
+    final = _last(tables["shrinking"], penalties).set_index("run")
+    errors = Comparison(final["rmse"], final["plain_rmse"], STEADY)
+    return conclude("RMSE, shrunk first against AK-SVD alone", {"": errors})
 
 
 def _arrivals(table: pd.DataFrame, penalties: str) -> pd.Series:
@@ -136,152 +143,165 @@ def _arrivals(table: pd.DataFrame, penalties: str) -> pd.Series:
     return (last_wrong + 1.0).where(last_wrong < rows["iteration"].max(), math.inf)
 
 
-def _dimension_found(tables: Tables, missing: bool, limit: int) -> Finding:
+def _dimension_found(tables: Tables, missing: bool) -> Finding:
     table = tables["subspace"][(tables["subspace"]["missing"] > 0) == missing]
-    arrivals, default = _arrivals(table, "calibrated"), _arrivals(table, "default")
-    found = arrivals[np.isfinite(arrivals)]
     measured = "; ".join(
         f"{name} penalties: {np.isfinite(values).sum()} of {len(values)} fits"
         + (f", median iteration {values.median():g}" if np.isfinite(values.median()) else "")
-        for name, values in (("calibrated", arrivals), ("default", default))
+        for name in ("calibrated", "default")
+        for values in [_arrivals(table, name)]
     )
-    in_time = (
-        len(found) >= 0.9 * len(arrivals) and arrivals.groupby("nonzeros").median().max() <= limit
-    )
-    return Finding(measured, seed_spread(found), table["run"].nunique(), holds(in_time))
+    return Finding(f"The true size with {measured}", Verdict.NOT_TESTABLE, table["run"].nunique())
 
 
 def _svd_error(tables: Tables) -> Finding:
     errors = _last(tables["subspace"]).query("missing == 0").groupby("run")["svd_rmse"].first()
-    return Finding(f"{errors.mean():.4f}", seed_spread(errors), len(errors), INCONCLUSIVE)
+    return Finding(f"{errors.mean():.4f}", Verdict.NOT_TESTABLE, len(errors), errors.std())
 
 
 def _near_svd(tables: Tables) -> Finding:
-    final = _last(tables["subspace"]).query("missing == 0")
-    excess = (final["rmse"] / final["svd_rmse"] - 1).groupby(final["nonzeros"])
-    means = final.groupby("nonzeros")["rmse"].mean()
-    return Finding(
-        ", ".join(f"{means[s]:.4f} (s = {s})" for s in means.index[::-1]),
-        seed_spread(*(case for _, case in final.groupby("nonzeros")["rmse"])),
-        final["run"].nunique(),
-        all_of(judge(0.015 - case.mean(), seed_spread(case)) for _, case in excess),
-    )
+    full, said = tables["subspace"].query("missing == 0"), []
+    for name in ("calibrated", "default"):
+        means = _last(full, name).groupby("nonzeros")["rmse"].mean()
+        errors = ", ".join(f"{means[s]:.4f} (s = {s})" for s in means.index[::-1])
+        said.append(f"{errors} with {name} penalties")
+    return Finding("; ".join(said), Verdict.NOT_TESTABLE, full["run"].nunique())
 
 
 _TABLE, _SIZE = "Slides, RMSE table", "Slides, size reduction"
-_FOUND = "With calibrated penalties, 90% of fits end at 4 atoms, at a median iteration of at most"
+_PHOTOS = "The slides name no photos, and these are others."
+_MEASURED_ONLY = "Measured, and not judged."
+_PENALTIES = "The slides give no penalties, and the number of iterations depends on them."
 CLAIMS = [
     Claim(
         "slides-substitution-matters",
         _TABLE,
         "Substituting unused atoms has a significant impact on the error.",
         "Post 0.0160 against None 0.0264 on average",
-        f"Post is below None at each size and update: {IN_EVERY_CELL}.",
-        _substitution_matters,
+        "Post is over 1% below None, at each size and update.",
+        *_against_none(_substitution_matters),
+        _PHOTOS,
     ),
     Claim(
         "slides-worst-signals-win",
         _TABLE,
         "Replacing unused atoms with the worst represented signals is the best approach.",
         "true of all 12 rows",
-        f"The better of Worst and Post is below the better of None and Random: {IN_EVERY_CELL}.",
-        _worst_signals_win,
+        "The better of Worst and Post is over 1% below the better of None and Random, at each size "
+        "and update.",
+        *_against_none(_worst_signals_win),
+        _PHOTOS,
     ),
     Claim(
         "slides-random-beats-none",
         _TABLE,
         "Random replacement is better than none for K-SVD, AK-SVD and SGK.",
         "0.0229 against 0.0281 on average",
-        f"Random is below None at each size and update: {IN_EVERY_CELL}.",
-        _random_beats_none,
+        "Random is over 1% below None, at each size and update.",
+        *_against_none(_random_beats_none),
+        _PHOTOS,
     ),
     Claim(
         "slides-post-wins-when-large",
         _TABLE,
         "With the largest dictionary, Post is better than Worst.",
         "0.0113 against 0.0138 on average, at 512 atoms",
-        f"Post is below Worst for each update: {IN_EVERY_CELL}.",
+        "Post is over 1% below Worst, for each update.",
         _post_wins_when_large,
+        own_control("the replacement"),
+        _PHOTOS,
     ),
     Claim(
         "slides-nsgk-copes-best",
         _TABLE,
         "Without replacement NSGK has the lowest error.",
         "0.0213 against 0.0280 on average",
-        f"Under None, which keeps atoms only for NSGK, it is below the rest: {IN_EVERY_CELL}.",
-        _nsgk_copes_best,
+        "Under None, NSGK is over 1% below each other update, at each size.",
+        *_against_none(_nsgk_copes_best),
+        _PHOTOS,
     ),
     Claim(
         "slides-updates-agree",
         _TABLE,
         "K-SVD, AK-SVD and SGK reach nearly the same error.",
         "at most 2.4% apart",
-        "Their means are within 3% in every cell; an excess counts only beyond the runs' spread.",
+        "Each two are within 3% of each other, at each size and strategy.",
         _updates_agree,
+        own_control("the update"),
+        _PHOTOS,
     ),
     Claim(
         "slides-table-values",
         _TABLE,
-        "The 48 final errors.",
+        "The table's 48 final errors.",
         "0.011034 to 0.029836",
-        "Always inconclusive: the authors used other photos, so only orderings can be judged.",
+        _MEASURED_ONLY,
         _digits,
+        note=f"{_PHOTOS} They can bear the table's orderings, but not its digits.",
     ),
     Claim(
         "slides-never-picked-up",
         "Slides, replacement strategies",
         "Once an atom stops being used it never gets picked up again.",
         "never",
-        "With unused atoms kept as they are, none that fell out of use is used later.",
+        "With unused atoms kept as they are, the number that come back into use equals zero.",
         _never_picked_up,
+        note="The author's toolbox zeroes unused atoms, and then none can come back.",
     ),
     Claim(
         "slides-shrinks-to-54",
         _SIZE,
         "Twenty size-reducing iterations take 100 atoms to 54.",
         "54",
-        "Calibrated, not a reproduction: data and penalties were chosen to give this number.",
+        _MEASURED_ONLY,
         _shrunken_size,
+        note="The data and the calibrated penalties were chosen to give this number.",
     ),
     Claim(
         "slides-good-start",
         _SIZE,
         "Size reduction serves as a start for plain AK-SVD.",
         "a figure, with no value",
-        "The final error is below that of AK-SVD alone with as many atoms and iterations, by more "
-        "than the spread of the runs' paired differences.",
-        _good_start,
+        "The final error is over 1% below that of AK-SVD alone, with as many atoms and iterations.",
+        partial(_good_start, penalties="calibrated"),
+        Control("With the default penalties", partial(_good_start, penalties="default")),
+        "The slides give no data. Ours are planted, and were chosen to shrink to 54 atoms.",
     ),
     Claim(
         "slides-subspace-full",
         _SIZE,
         "On full data, 100 atoms shrink to the true 4 in under 10 iterations, with s = 8 and 4.",
         "under 10 iterations",
-        f"{_FOUND} 9 for each s.",
-        partial(_dimension_found, missing=False, limit=9),
+        _MEASURED_ONLY,
+        partial(_dimension_found, missing=False),
+        note=_PENALTIES,
     ),
     Claim(
         "slides-subspace-missing",
         _SIZE,
         "With half the entries missing, the true dimension is reached in about 5 iterations.",
         "about 5 iterations",
-        f"{_FOUND} 7 for each s.",
-        partial(_dimension_found, missing=True, limit=7),
+        _MEASURED_ONLY,
+        partial(_dimension_found, missing=True),
+        note=f"{_PENALTIES} The calibrated ones were chosen to give this number.",
     ),
     Claim(
         "slides-svd-error",
         _SIZE,
         "The rank-4 SVD's error.",
         "0.268",
-        "Calibrated, not a reproduction: the noise level was chosen to give this number.",
+        _MEASURED_ONLY,
         _svd_error,
+        note="The noise level was chosen to give this number.",
     ),
     Claim(
         "slides-near-svd",
         _SIZE,
         "The learned subspace's error is close to the SVD's.",
         "0.271 (s = 8), 0.270 (s = 4), against 0.268",
-        "The excess over the SVD is below 1.5% for each s, by more than the runs' spread.",
+        _MEASURED_ONLY,
         _near_svd,
+        note="The calibrated penalties were chosen to give these numbers, and the defaults add a "
+        "merging step that the slides lack.",
     ),
 ]

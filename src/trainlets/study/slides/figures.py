@@ -6,6 +6,7 @@ from typing import Any
 
 from trainlets.plots import slides as plots
 from trainlets.study.figure import Figure, Section
+from trainlets.study.table_figure import TableFigure
 
 _BANDS = "Lines are means over the runs, and bands span the lowest run to the highest."
 
@@ -20,14 +21,15 @@ def slides_figures(settings: Mapping[str, Any]) -> Iterator[Figure]:
     )
     sizes = sorted(settings["atoms"])
     largest, middle = sizes[-1], sizes[len(sizes) // 2]
-    yield Figure(
+    yield TableFigure(
         name="slides_table",
         title="Final RMSE with each replacement strategy",
         caption="The slides used other photos: compare the orderings, not the digits.",
         section=Section.SLIDES,
-        plot=partial(plots.draw_table),
+        plot=partial(plots.table_cells),
         tables={"table": "slides_table.csv"},
-        data=patches,
+        data=f"{patches}\nOn pixels of 0–1: mean ± standard deviation over runs [the slides' value]. "
+        "None zeroes unused atoms, but under NSGK keeps them.",
     )
     yield Figure(
         name="slides_descent",

@@ -1,0 +1,199 @@
+"""The report's claims on Experiment 3 (§4.4): OMP against SP on the whole collection."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import pandas as pd
+
+from trainlets.study.intervals import NOISY, STEADY, Comparison, conclude
+from trainlets.study.report.claims.lookup import sizes_note
+from trainlets.study.report.claims.rivals import (
+    OUR_CODE,
+    Rivals,
+    atoms_measure_lower,
+    by_count,
+    on_average,
+    per,
+    sp_is_quicker,
+    with_control,
+)
+from trainlets.study.report.names import Coder, Label
+from trainlets.study.report.plan import Group, RunName
+from trainlets.study.tables import Tables
+from trainlets.study.verdicts import (
+    Claim,
+    Control,
+    Finding,
+    NotTestable,
+    Verdict,
+    all_of,
+    any_of,
+    own_control,
+)
+
+_LEAST_GROWTH = 2
+
+_with_control = partial(with_control, Group.THREE)
+_SIZES, _TIMES = sizes_note(Group.THREE), sizes_note(Group.THREE, OUR_CODE)
+
+
+def _sp_wins_at_each_count(
+    tables: Tables,
+    rivals: Rivals,
+    coder: Coder,
+    combine: Callable[[Iterable[Verdict]], Verdict] = all_of,
+) -> Finding:
+    sp, omp = (by_count(tables, run, coder) for run in rivals)
+    parts = {f"at {count} non-zeros": Comparison(sp[count], omp[count], STEADY) for count in sp}
+    return conclude("Test RMSE, SP's against OMP's", parts, combine)
+
+
+def _growth(tables: Tables, fewer: Group, more: Group) -> float:
+    """How many times as many faces one group has as another, if that is enough to tell by."""
+    sizes = tables["data"]["sizes"]
+    if fewer not in sizes or more not in sizes:
+        raise NotTestable(f"This study lacks the runs of {fewer} or of {more}.")
+    growth = sizes[more][1] / sizes[fewer][1]
+    if growth < _LEAST_GROWTH:
+        raise NotTestable(f"The whole collection is only {growth:.2g} times Experiment 2's faces.")
+    return growth
+
+
+def _more_faces_are_better(tables: Tables) -> Finding:
+    growth, parts = _growth(tables, Group.FEW_FACES, Group.ALL_FACES), {}
+    for label in (Label.SP, Label.OMP):
+        runs = [RunName(group, label) for group in (Group.ALL_FACES, Group.FEW_FACES)]
+        parts[f"for {label}"] = on_average(*(by_count(tables, run, "sp") for run in runs))
+    return conclude(f"Mean test RMSE, from {growth:.2g} times the faces against the fewer", parts)
+
+
+def _replaced(tables: Tables, label: Label) -> tuple[pd.Series, pd.Series]:
+    """Atoms replaced a clearing, in Experiment 3 and in Experiment 2."""
+    _growth(tables, Group.TWO, Group.THREE)
+    third, second = (
+        per(tables, RunName(group, label), "replaced", "clearings")
+        for group in (Group.THREE, Group.TWO)
+    )
+    return third, second
+
+
+def _fewer_replaced(tables: Tables) -> Finding:
+    what = "Atoms replaced a clearing, in Experiment 3 against 2"
+    return conclude(what, {"": Comparison(*_replaced(tables, Label.SP), NOISY)})
+
+
+def _fewer_replaced_than_under_omp(tables: Tables) -> Finding:
+    sp_third, sp_second = _replaced(tables, Label.SP_GRAM)
+    omp_third, omp_second = _replaced(tables, Label.OMP_PARALLEL)
+    what = "SP's atoms replaced a clearing in Experiment 3, plus OMP's own fall, against 2"
+    return conclude(what, {"": Comparison(sp_third + omp_second - omp_third, sp_second, NOISY)})
+
+
+def _smoother(tables: Tables, rivals: Rivals) -> Finding:
+    sides = [by_count(tables, run, "sp", "roughness") for run in rivals]
+    return conclude("Mean roughness, SP's against OMP's", {"": on_average(*sides)})
+
+
+def _smoother_with_fewer(tables: Tables, rivals: Rivals) -> Finding:
+    sp, omp = (by_count(tables, run, "sp", "roughness") for run in rivals)
+    fewest, most = (sp / omp).iloc[:, 0], (sp / omp).iloc[:, -1]
+    # Where SP's faces are the rougher ones, no advantage of SP's is there to grow.
+    ratios = Comparison(fewest, most.clip(upper=1), STEADY)
+    return conclude("SP's roughness over OMP's, at the lowest ratio against the top", {"": ratios})
+
+
+_AT_ALL_RATIOS, _AT_EQUAL_SWEEPS = _with_control(_sp_wins_at_each_count, coder="sp")
+_EQUAL_TIME = Rivals(RunName(Group.THREE, Label.SP), RunName(Group.THREE, Label.OMP_EQUAL_TIME))
+
+CLAIMS = [
+    Claim(
+        "sp-sweeps-quicker-on-all-faces",
+        "Report §4.4",
+        "On the whole collection, SP gets through the faces far sooner than OMP.",
+        "2 sweeps in 36 h, against 40% of one in 48 h",
+        "Parallel SP with no Gram matrix takes over 10% less time a sweep than serial OMP with one.",
+        *_with_control(sp_is_quicker),
+        _TIMES,
+    ),
+    Claim(
+        "sp-dictionary-at-all-ratios",
+        "Report §4.4, Figure 19",
+        "Coded by SP, SP's dictionary beats OMP's at every ratio.",
+        "2 sweeps of SP below 0.4 of OMP",
+        "With the report's numbers of sweeps, its test RMSE is over 1% lower at every ratio.",
+        _AT_ALL_RATIOS,
+        _AT_EQUAL_SWEEPS,
+        _SIZES,
+    ),
+    Claim(
+        "sp-dictionary-at-equal-time",
+        "Report §4.4, Figure 19",
+        "SP's dictionary beats OMP's although OMP was given at least as much time.",
+        "36 h of SP below 48 h of OMP",
+        "Against serial OMP given SP's time, its test RMSE is over 1% lower at every ratio.",
+        partial(_sp_wins_at_each_count, rivals=_EQUAL_TIME, coder="sp"),
+        _AT_EQUAL_SWEEPS,
+        _TIMES,
+    ),
+    Claim(
+        "more-faces-are-better",
+        "Report §4.4, Figure 20",
+        "Dictionaries learned from the whole collection beat Experiment 2's.",
+        "Experiment 3 below Experiment 2, with 27 times the faces",
+        "After equal steps, the mean test RMSE over the ratios is over 1% lower, for SP's and for "
+        "OMP's.",
+        _more_faces_are_better,
+        own_control("their faces"),
+        sizes_note(Group.THREE, "These runs do not clear, since clearing goes by sweeps."),
+    ),
+    Claim(
+        "sp-dictionary-under-omp",
+        "Report §4.4, Figure 21",
+        "Even coded by OMP, SP's dictionary wins at some ratios.",
+        "at some ratios",
+        "Its test RMSE is over 1% lower at one ratio or more.",
+        *_with_control(_sp_wins_at_each_count, coder="omp", combine=any_of),
+        _SIZES,
+    ),
+    Claim(
+        "fewer-replaced-with-more-faces",
+        "Report §4.4, Figure 22",
+        "With more faces, clearing replaces fewer of SP's atoms.",
+        "seen in the atoms",
+        "A clearing replaces over 10% fewer of SP's atoms in Experiment 3 than in Experiment 2.",
+        _fewer_replaced,
+        Control("Beyond the fall that OMP has too, with all else equal", _fewer_replaced_than_under_omp),
+        _SIZES,
+    ),
+    Claim(
+        "sp-atoms-are-local",
+        "Report §4.4, Figure 22",
+        "SP's atoms, more than OMP's, each stress one area of the face.",
+        "seen in the atoms",
+        "Among the atoms shown, the share of pixels that holds 90% of an atom's energy is over 10% "
+        "lower for SP's.",
+        *_with_control(
+            atoms_measure_lower, column="covered_area", what="Share of pixels", sp_first=True
+        ),
+        _SIZES,
+    ),
+    Claim(
+        "sp-faces-are-smoother",
+        "Report §4.4, Figures 23 to 25",
+        "SP's dictionary rebuilds smoother, less grainy faces.",
+        "seen in 9 faces",
+        "Over all ratios, the RMS Laplacian of the rebuilt test faces is over 1% lower.",
+        *_with_control(_smoother),
+        _SIZES,
+    ),
+    Claim(
+        "smoother-with-fewer-coefficients",
+        "Report §4.4, Figures 23 to 25",
+        "SP's advantage in smoothness grows as the coefficients become fewer.",
+        "seen in 9 faces",
+        "SP's roughness over OMP's at the lowest ratio is over 1% below both 1 and its value at "
+        "the highest.",
+        *_with_control(_smoother_with_fewer),
+        _SIZES,
+    ),
+]

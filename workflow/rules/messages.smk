@@ -1,0 +1,57 @@
+# What the terminal shows: the cost before a study, a line for each job, and the findings after it.
+from trainlets.study.findings import as_lines
+from trainlets.study.jobs.forecast import Due, forecast
+from trainlets.study.jobs.terminal import after_dry_run, shorten_output
+from trainlets.study.report.descriptions import describe_run
+from trainlets.study.tables import read_table
+
+
+def say_forecast():
+    jobs = list(workflow.dag.needrun_jobs())
+    due = Due(
+        outputs=[Path(file) for job in jobs for file in job.output],
+        runs=[job.params.run for job in jobs if "run" in job.params.keys()],
+        lighter=[LIGHTER for job in jobs if job.rule.name == "lighter"],
+        evaluated=[job.params.runs for job in jobs if "counts" in job.params.keys()],
+        crops=any(job.rule.name == "crop_faces" for job in jobs),
+    )
+    if SCALE != "quick" and (due.runs or due.crops):
+        lines = forecast(due, config, RUNS, PLANS["faces"], Path(FACE_SUMMARY), workflow.cores)
+        logger.warning("\n".join(lines))
+
+
+def say_plan():
+    due = {job.params.run.name for job in workflow.dag.needrun_jobs() if "run" in job.params.keys()}
+    for name in filter(due.__contains__, RUNS):
+        logger.info(f"Training {describe_run(RUNS[name])}")
+    say_forecast()
+
+
+def say_findings():
+    made = {str(file) for job in workflow.dag.jobs for file in job.output}
+    lines = []
+    if f"{RESULTS}/claims.html" in made:
+        lines += as_lines(read_table(f"{RESULTS}/claims.csv")) + [""]
+        if f"{RESULTS}/reference_check.csv" in made:
+            lines.append("This installation gives the reference values.")
+        lines.append(f"Open {RESULTS}/claims.html for the evidence behind each verdict.")
+    if made & set(figure_files()):
+        lines.append(f"The figures are in {FIGURES}/.")
+    logger.info("\n".join(lines))
+
+
+if workflow.is_main_process and workflow.output_settings.dryrun:
+    after_dry_run(logger, say_plan)
+elif workflow.is_main_process and not workflow.output_settings.verbose:
+    shorten_output(logger)
+
+
+onstart:
+    say_forecast()
+    check_before_starting(list(workflow.dag.needrun_jobs()))
+
+
+onsuccess:
+    say_unused_stores()
+    if not workflow.touch:
+        say_findings()

@@ -26,6 +26,7 @@ experiment2:
   runs:
     OMP_no_Gram: {max_time: 15}
   controls:
+    SP_no_Gram: {max_time: 10}
     OMP_no_Gram_parallel: {max_time: 10}
 
 # A quarter of the report's non-zeros, and from a quarter of its atoms to twice as many.

@@ -26,6 +26,7 @@ experiment2:
     # The report gave this run 96 hours.
     OMP_no_Gram: {max_time: 345600}
   controls:
+    SP_no_Gram: {max_time: 1800}
     OMP_no_Gram_parallel: {max_time: 1800}
 
 lighter:

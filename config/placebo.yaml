@@ -11,6 +11,8 @@ experiment2:
   runs:
     SP: &omp {pursuit: omp, use_gram: true}
     SP_Gram: *omp
+  controls:
+    SP_no_Gram: {pursuit: omp}
 
 experiment3:
   runs: {SP: *omp}

@@ -82,6 +82,7 @@ experiment2:
     SP_Gram: {pursuit: sp, use_gram: true, n_sweeps: 8}
     OMP_parallel: {use_gram: true, n_sweeps: 8}
   controls:
+    SP_no_Gram: {pursuit: sp, use_gram: false, n_sweeps: 1, max_time: 1}
     OMP_no_Gram_parallel: {use_gram: false, n_sweeps: 1, max_time: 1}
 
 # These settings change Experiment 2's.

@@ -8,7 +8,7 @@ import pandas as pd
 FIRST = ["experiment1_low_k", "experiment1_high_k", "experiment1_larger"]
 SWEEPS = {
     "experiment2": {"SP": 8, "OMP": 2, "SP_Gram": 8, "OMP_parallel": 8}
-    | {"OMP_no_Gram": 1, "OMP_no_Gram_parallel": 1},
+    | {"SP_no_Gram": 1, "OMP_no_Gram": 1, "OMP_no_Gram_parallel": 1},
     "experiment3": {"SP": 2, "OMP": 0.4, "OMP_equal_time": 1, "SP_Gram": 2, "OMP_parallel": 2},
     "experiment3_few_faces": {"SP": 8, "OMP": 8},
     "experiment3_all_faces": {"SP": 3, "OMP": 3},
@@ -77,7 +77,7 @@ def _pursuits(table, level):
         for label, sweeps in runs.items():
             sp, about = label.startswith("SP"), {"group": group, "label": label}
             serial = label in ("OMP", "OMP_equal_time", "OMP_no_Gram")
-            pace = level(12 * ("no_Gram" in label) + 6 * (not sp), 2 * serial)
+            pace = level(12 * ("OMP_no_Gram" in label) + 6 * (not sp), 2 * serial)
             short = 1 / sweeps
             results.append(
                 about

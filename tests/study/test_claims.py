@@ -68,6 +68,14 @@ def test_replaced_atoms_are_counted_per_clearing():
     assert set(table["verdict"]) == {NOT_REPRODUCED}
 
 
+def test_a_rise_under_omp_is_no_fall_under_sp():
+    tables = made_up(0)
+    results = tables["experiment3_results"]
+    rises = results["replaced"] * (1 + (results["label"] == "OMP_parallel"))
+    tables["experiment3_results"] = results.assign(replaced=rises)
+    assert list(judged(tables, "fewer-replaced-with-more-faces")["control_verdict"]) == [NOT_REPRODUCED]
+
+
 def test_an_error_that_sp_reached_only_later_does_not_put_it_ahead():
     tables = made_up(1)
     tests = tables["experiment2_tests"]

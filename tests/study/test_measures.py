@@ -75,7 +75,7 @@ def test_the_wavelet_baseline_keeps_the_largest_terms():
 
 
 def test_curves_average_the_seeds_and_star_only_whole_sweeps():
-    curve = error_curves(pd.concat([history(0, 7), history(1, 7, offset=2)]))
+    curve = error_curves(pd.concat([history(0, 7), history(1, 7, offset=2).assign(threads=4)]))
     assert list(curve["step"][curve["ends_sweep"]]) == [3, 6]
     assert list(curve["test_rmse"].dropna()) == [28, 25, 24]
     assert list(curve["seconds"]) == list(range(2, 9))

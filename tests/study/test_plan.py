@@ -94,6 +94,12 @@ def test_the_quick_scale_has_one_seed_and_no_runs_that_only_serve_verdicts():
     assert [name.label for name in runs if name.group.startswith("experiment3")] == ["SP", "OMP"]
 
 
+def test_a_control_that_is_named_under_runs_keeps_its_keys():
+    runs = plan_runs(settings(changes="experiment2: {runs: {SP_no_Gram: {max_time: 8}}}"))
+    named = runs["experiment2", "SP_no_Gram"].settings
+    assert (named["pursuit"], named["use_gram"], named["max_time"]) == ("sp", False, 8)
+
+
 def test_a_null_row_is_dropped_and_a_group_of_ones_own_starts_from_run_b():
     config = settings(
         changes="""

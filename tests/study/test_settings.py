@@ -47,6 +47,11 @@ def test_a_value_takes_the_type_that_its_key_needs():
     assert repr(others) == "['0', '2024', 30, [100, 64]]"
 
 
+def test_a_parts_arguments_are_values_though_the_command_line_passes_text():
+    config = read("experiment1: {runs: {I: {update: {name: published, momentum: '5e-1'}}}}")
+    assert config["experiment1"]["runs"]["I"]["update"] == {"name": "published", "momentum": 0.5}
+
+
 def test_a_name_is_the_same_however_its_accents_are_stored():
     assert read("name: cafe\u0301")["name"] == "caf\u00e9"
 

@@ -157,6 +157,15 @@ def test_a_changed_row_and_a_new_row_retrain_only_themselves(finished):
     assert "check_reference" not in rules
 
 
+def test_a_users_row_does_not_speak_for_its_group(finished):
+    row = "experiment1={runs: {H: {atom_nonzeros: 50}}}"
+    assert "fig08_nonzeros_low_k" in jobs(snakemake(finished, "--dry-run", "--config", row))
+    changed = snakemake(finished, "--list-changes", "params", "--config", row)
+    # Its title gives k, and its lines are as they were.
+    assert "fig06_error_low_k" in changed
+    assert "fig08_nonzeros_low_k" not in changed
+
+
 def test_more_seeds_train_only_the_new_ones(finished):
     output = snakemake(finished, "--dry-run", "--config", "defaults={seeds: 2}")
     assert set(re.findall(r"wildcards: seed=(\d+)", output)) == {"1"}

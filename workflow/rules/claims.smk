@@ -91,7 +91,7 @@ if is_stock(config, Path(workflow.basedir, "config", "quick.yaml")):
                 slides="slides_table.csv",
                 data="data.json",
             ),
-            results=[f"{TABLES}/{Table.RESULTS.file(each)}" for each in Experiment],
+            results=[f"{TABLES}/{Table.RESULTS.file(each)}" for each in filter(runs_of, Experiment)],
         output:
             figures=f"{RESULTS}/key_figures.csv",
         log:

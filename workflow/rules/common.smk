@@ -15,7 +15,7 @@ from trainlets.study.jobs.conda import write_job_environment
 from trainlets.study.jobs.locks import mark_live
 from trainlets.study.report import costs
 from trainlets.study.report.figures import report_figures
-from trainlets.study.report.names import PUBLISHED_RUN, Label, Table
+from trainlets.study.report.names import PUBLISHED_RUN, Label, Table, stock_first
 from trainlets.study.report.plan import Experiment, Group, RunName, plan_lighter, plan_runs
 from trainlets.study.slides.figures import slides_figures
 
@@ -24,8 +24,8 @@ try:
         check_overrides(sys.argv[1:], workflow.workdir_init)
     check_config(config, Path(workflow.basedir, "workflow", "schemas", "config.schema.yaml"))
     expand_paths(config)
-    RUNS = plan_runs(config)
-    LIGHTER = plan_lighter(config)
+    RUNS = {run.name: run for run in stock_first(plan_runs(config).values())}
+    LIGHTER = stock_first(plan_lighter(config))
     check_settings(config, [*RUNS.values(), *LIGHTER])
 except ValueError as error:
     raise WorkflowError(str(error)) from None
@@ -49,6 +49,8 @@ USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_m
 if USES_CONDA:
     ENV = str(write_job_environment(Path(workflow.basedir), Path(".snakemake/envs"), bool(GPUS)))
 
+# For estimates of time alone.
+COSTED = costs.as_tested(RUNS, has_cfd=bool(config["cfd"]))
 ALL_FIGURES = [*report_figures(config, RUNS, LIGHTER), *slides_figures(config["slides"])]
 
 

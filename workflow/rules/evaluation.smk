@@ -140,7 +140,7 @@ for experiment, own, others in [
                 2000 + max(costs.memory_mb(run, threads, COUNTS[-1]) for run in runs)
             ),
             runtime=lambda wildcards, threads, runs=own + others: costs.minutes(
-                costs.evaluation_seconds(runs, COUNTS, threads)
+                costs.evaluation_seconds([COSTED[run.name] for run in runs], COUNTS, threads)
             ),
             gpu=GPUS,
         params:

@@ -10,9 +10,9 @@ def say_forecast():
     jobs = list(workflow.dag.needrun_jobs())
     due = Due(
         outputs=[Path(file) for job in jobs for file in job.output],
-        runs=[job.params.run for job in jobs if "run" in job.params.keys()],
+        runs=[COSTED[job.params.run.name] for job in jobs if "run" in job.params.keys()],
         lighter=[LIGHTER for job in jobs if job.rule.name == "lighter"],
-        evaluated=[job.params.runs for job in jobs if "counts" in job.params.keys()],
+        evaluated=[[COSTED[run.name] for run in job.params.runs] for job in jobs if "counts" in job.params.keys()],
         crops=any(job.rule.name == "crop_faces" for job in jobs),
     )
     if SCALE != "quick" and (due.runs or due.crops):

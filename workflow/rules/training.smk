@@ -18,7 +18,7 @@ def check_before_starting(due):
 
 def minutes_to_train(run, threads):
     faces = expected_faces(PLANS["faces"], Path(FACE_SUMMARY))
-    return costs.minutes(costs.training_seconds(run, RUNS, faces, threads))
+    return costs.minutes(costs.training_seconds(COSTED[run.name], COSTED, faces, threads))
 
 
 wildcard_constraints:

@@ -15,6 +15,8 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
+from trainlets.study.report.parts import ROLES
+
 # JSON Schema alone takes 100.0 for an integer and NaN for a number, which OSDL does not.
 _TYPES = Draft202012Validator.TYPE_CHECKER.redefine_many(
     {
@@ -50,6 +52,7 @@ def check_config(config: dict[str, Any], schema: Path) -> None:
             *parents, key = mismatch.absolute_path
             value = _convert(mismatch.instance, mismatch.validator_value)
             reduce(getitem, parents, config)[key] = value
+    _convert_arguments(config)
     errors = validator.iter_errors(config)
     # A wrong value also makes its key count as unknown at the top, so take the deepest error.
     error = max(errors, key=lambda error: len(error.absolute_path), default=None)
@@ -62,6 +65,16 @@ def check_config(config: dict[str, Any], schema: Path) -> None:
 def is_stock(config: Mapping[str, Any], stock: Path) -> bool:
     """Tell whether `config` is that of the file `stock`, but for the name and the device."""
     return {**config, "name": None, "device": "cpu"} == _read(stock)
+
+
+def _convert_arguments(section: dict[str, Any]) -> None:
+    """No schema gives the types of a part's arguments, so text that reads as a value is one."""
+    for key, value in section.items():
+        if key in ROLES and isinstance(value, dict) and "name" in value:
+            texts = {name: text for name, text in value.items() if isinstance(text, str)}
+            value |= {name: _convert(text, []) for name, text in texts.items() if name != "name"}
+        elif isinstance(value, dict):
+            _convert_arguments(value)
 
 
 def _convert(value: Any, wanted: Any) -> Any:

@@ -8,10 +8,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from trainlets.study.report.parts import part_name
-from trainlets.study.report.plan import Run, RunName
+from trainlets.study.report.plan import Experiment, Run, RunName
 
 _WAVELETS = 158**2
 _START_SECONDS = 4
+_CFD_PHOTOS = 1441
+
+
+def as_tested(runs: Mapping[RunName, Run], has_cfd: bool) -> dict[RunName, Run]:
+    """Experiment 3 is tested on all of the Chicago Face Database, if the study has it."""
+    return {
+        name: replace(run, test=_CFD_PHOTOS) if has_cfd and run.experiment == Experiment.THREE else run
+        for name, run in runs.items()
+    }
 
 
 def minutes(seconds: float) -> int:

@@ -103,12 +103,14 @@ def _curve(steps: pd.DataFrame) -> pd.DataFrame:
         steps = steps[steps["seed"] == steps["seed"].min()]
     # Clearing makes its new atoms from the batch that is coded next, which flatters that batch.
     steps = steps.assign(train_rmse=steps["train_rmse"].where(steps["replaced"] == 0))
-    by_step = steps.groupby([*_RUN, "threads", "device", "gram", "step"], sort=False)
+    by_step = steps.groupby([*_RUN, "step"], sort=False)
     curve = by_step[["sweep", "examples", "seconds", "train_rmse", "test_rmse"]].mean()
     window = max(_FEWEST_BATCHES, round(len(curve) / curve["sweep"].max() / 5))
     whole = np.floor(curve["sweep"].to_numpy() + 1e-9)
     return curve.assign(
         train_rmse=curve["train_rmse"].rolling(window, min_periods=1).mean(),
+        threads=by_step["threads"].first(),
+        device=by_step["device"].first(),
         test_spread=by_step["test_rmse"].std(),
         ends_sweep=np.diff(whole, prepend=0) > 0,
     ).reset_index()

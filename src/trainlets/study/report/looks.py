@@ -23,15 +23,16 @@ _PURSUITS = {
     Label.OMP_PARALLEL: (_ORANGE, "--"),
     Label.OMP_NO_GRAM: (_BLACK, ":"),
     Label.OMP_NO_GRAM_PARALLEL: (_BROWN, ":"),
+    Label.SP_NO_GRAM: (_PURPLE, ":"),
 }
 # A colour and dashes for each shipped row. Figure 20 shows the last four groups together.
 _STOCK: dict[str, Mapping[Any, tuple[str, str]]] = {
     **dict.fromkeys((Group.LOW_K, Group.HIGH_K, Group.LARGER), _VARIANTS),
     Group.LEARNERS: {
-        "adaptive_start": (_ORANGE, "-."),
-        "adaptive_step": (_SKY, ":"),
-        "adaptive": (_BLUE, "-"),
-        "adaptive_ORMP": (_GREEN, "-"),
+        Label.ADAPTIVE_START: (_ORANGE, "-."),
+        Label.ADAPTIVE_STEP: (_SKY, ":"),
+        Label.ADAPTIVE: (_BLUE, "-"),
+        Label.ADAPTIVE_ORMP: (_GREEN, "-"),
     },
     Group.LIGHTER: _PURSUITS,
     Group.TWO: _PURSUITS,
@@ -40,18 +41,18 @@ _STOCK: dict[str, Mapping[Any, tuple[str, str]]] = {
     Group.FEW_FACES: {Label.SP: (_SKY, "--"), Label.OMP: (_ORANGE, "--")},
     Group.ALL_FACES: {Label.SP: (_PURPLE, "-"), Label.OMP: (_BROWN, "-")},
 }
-_LEARNERS = {
-    "adaptive_start": "the published step, from the adaptive start",
-    "adaptive_step": "the adaptive step, from the published start",
-    "adaptive": "the adaptive start and step",
-    "adaptive_ORMP": "the same, with order-recursive pursuit",
+_LEARNERS: dict[str, str] = {
+    Label.ADAPTIVE_START: "the published step, from the adaptive start",
+    Label.ADAPTIVE_STEP: "the adaptive step, from the published start",
+    Label.ADAPTIVE: "the adaptive start and step",
+    Label.ADAPTIVE_ORMP: "the same, with order-recursive pursuit",
 }
 # For users' rows, and unlike those above.
 _SPARE = ["#E7298A", "#999933", "#332288", "#44DDDD", "#882255", "#66CC33", "#AA44FF", "#999999"]
 
 
 def lines_of(config: Mapping[str, Any], runs: Mapping[RunName, Run]) -> dict[RunName, Line]:
-    """A user's row takes its colour from its label, so that other rows leave it as it is."""
+    """A user's row takes its colour from its label, unless an earlier row has that one."""
     lines: dict[RunName, Line] = {}
     for name, run in runs.items():
         look, words = _STOCK.get(run.group, {}).get(run.label), _in_words(run)

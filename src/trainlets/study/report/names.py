@@ -1,9 +1,10 @@
 """The names by which the workflow, the figures and the claims refer to runs and tables."""
 
+from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import Literal
 
-from trainlets.study.report.plan import Experiment, Group, RunName
+from trainlets.study.report.plan import Experiment, Group, Run, RunName
 
 # The pursuits that code unseen faces with each final dictionary.
 Coder = Literal["sp", "omp"]
@@ -52,11 +53,17 @@ class Label(StrEnum):
     # Experiments 2 and 3.
     SP = "SP"
     OMP = "OMP"
+    SP_GRAM = "SP_Gram"
     OMP_PARALLEL = "OMP_parallel"
     OMP_EQUAL_TIME = "OMP_equal_time"
-    SP_GRAM = "SP_Gram"
     OMP_NO_GRAM = "OMP_no_Gram"
     OMP_NO_GRAM_PARALLEL = "OMP_no_Gram_parallel"
+    SP_NO_GRAM = "SP_no_Gram"
+    # Beyond the report.
+    ADAPTIVE_START = "adaptive_start"
+    ADAPTIVE_STEP = "adaptive_step"
+    ADAPTIVE = "adaptive"
+    ADAPTIVE_ORMP = "adaptive_ORMP"
 
 
 ATOMWISE = (Label.B, Label.C)
@@ -69,6 +76,16 @@ PUBLISHED_RUN = RunName(Group.LOW_K, Label.B)
 
 # data.json has a stamp for each group of runs, and these two.
 ALL_FACES, BOTH_EXPERIMENTS = "faces", "overall"
+
+
+def stock_first(runs: Iterable[Run]) -> list[Run]:
+    """A group's first run speaks for its sizes, and Snakemake lists the user's rows first."""
+    groups, labels = ({str(each): n for n, each in enumerate(kind)} for kind in (Group, Label))
+
+    def place(run: Run) -> tuple[int, int]:
+        return groups.get(run.group, len(groups)), labels.get(run.label, len(labels))
+
+    return sorted(runs, key=place)
 
 
 def next_atoms(label: str) -> str:

@@ -112,7 +112,8 @@ def plan_runs(config: Mapping[str, Any]) -> dict[RunName, Run]:
             if pacer is None or pacer.time_of or not {*run.all_seeds} <= {*pacer.all_seeds}:
                 raise ValueError(
                     f"{run.name}: time_of must name a run of the same experiment that has all of "
-                    f"its seeds and no time_of itself, not {run.time_of!r}"
+                    f"its seeds and no time_of itself, not {run.time_of!r}. If that row is dropped, drop "
+                    "this one too"
                 )
     return by_name
 
@@ -172,13 +173,23 @@ def _rows_of_experiments_2_and_3(config: Mapping[str, Any]) -> Iterator[tuple[st
     second, third = config["experiment2"], config["experiment3"]
     few, every = second["settings"], second["settings"] | third["settings"]
     for group, section, shared in ((Group.TWO, second, few), (Group.THREE, third, every)):
-        for label, row in _kept((section["controls"] if config["judge"] else {}) | section["runs"]):
+        for label, row in _kept(_with_controls(section, config["judge"])):
             yield group, label, shared | row
     for label, row in _kept(third["equal_steps"] if config["judge"] else {}):
         run = config["defaults"] | few | row
         steps = math.ceil(run["n_sweeps"] * math.ceil(run["train"] / run["batch_size"]))
         yield Group.FEW_FACES, label, every | row | _faces_of(run) | {"steps": steps}
         yield Group.ALL_FACES, label, every | row | {"steps": steps}
+
+
+def _with_controls(section: Mapping[str, Any], judge: bool) -> dict[str, Row | None]:
+    """A control that is named under `runs` is changed by that row, and runs even without `judge`."""
+    controls = section["controls"]
+    named = {
+        label: None if row is None else (controls.get(label) or {}) | row
+        for label, row in section["runs"].items()
+    }
+    return (controls if judge else {}) | named
 
 
 def _faces_of(row: Row) -> Row:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from trainlets.study.intervals import STEADY, Comparison, Equality, conclude, interval
+from trainlets.study.intervals import FEWEST_SEEDS, STEADY, Comparison, Equality, conclude, interval
 from trainlets.study.slides.final_errors import STRATEGIES, final_errors, summarise
 from trainlets.study.tables import Tables
 from trainlets.study.verdicts import (
@@ -114,7 +114,9 @@ def _never_picked_up(tables: Tables) -> Finding:
         f"Kept atoms came back in {(returns > 0).sum()} of {len(returns)} fits, {mean:.0f} times "
         "a fit" + f" [{low:.0f}, {high:.0f}]" * math.isfinite(low)
     )
-    return Finding(measured, Equality(by_run, 0 * by_run, STEADY).verdict, len(by_run), by_run.std())
+    unrefuted = Verdict.REPRODUCED if len(by_run) >= FEWEST_SEEDS else Verdict.INCONCLUSIVE
+    verdict = Verdict.NOT_REPRODUCED if returns.any() else unrefuted
+    return Finding(measured, verdict, len(by_run), by_run.std())
 
 
 def _last(table: pd.DataFrame, penalties: str = "calibrated") -> pd.DataFrame:
@@ -244,7 +246,7 @@ CLAIMS = [
         "Slides, replacement strategies",
         "Once an atom stops being used it never gets picked up again.",
         "never",
-        "With unused atoms kept as they are, the number that come back into use equals zero.",
+        "With unused atoms kept as they are, none comes back into use. One return refutes it.",
         _never_picked_up,
         note="The author's toolbox zeroes unused atoms, and then none can come back.",
     ),

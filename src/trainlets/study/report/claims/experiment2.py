@@ -30,8 +30,8 @@ _with_control = partial(with_control, Group.TWO)
 _SIZES, _TIMES = sizes_note(Group.TWO), sizes_note(Group.TWO, OUR_CODE)
 
 
-def _gram_free_is_impractical(tables: Tables, omp: Label) -> Finding:
-    runs = [RunName(Group.TWO, label) for label in (Label.SP, omp)]
+def _gram_free_is_impractical(tables: Tables, sp: Label, omp: Label) -> Finding:
+    runs = [RunName(Group.TWO, label) for label in (sp, omp)]
     sp_pace, omp_pace = (per(tables, run, "seconds", "sweeps") for run in runs)
     done = by_seed(tables, Table.RESULTS, runs[1], "sweeps").mean()
     what = (
@@ -103,10 +103,10 @@ CLAIMS = [
         "25% of a sweep in 96 h: about 150 × SP's time per sweep",
         f"With no Gram matrix, {_IMPRACTICAL} sweeps of parallel SP take over 10% less time than "
         "one of serial OMP.",
-        partial(_gram_free_is_impractical, omp=Label.OMP_NO_GRAM),
+        partial(_gram_free_is_impractical, sp=Label.SP, omp=Label.OMP_NO_GRAM),
         Control(
-            "On the same threads",
-            partial(_gram_free_is_impractical, omp=Label.OMP_NO_GRAM_PARALLEL),
+            "With the same threads and budget",
+            partial(_gram_free_is_impractical, sp=Label.SP_NO_GRAM, omp=Label.OMP_NO_GRAM_PARALLEL),
         ),
         _TIMES,
     ),

@@ -85,8 +85,13 @@ def _fewer_replaced(tables: Tables) -> Finding:
 def _fewer_replaced_than_under_omp(tables: Tables) -> Finding:
     sp_third, sp_second = _replaced(tables, Label.SP_GRAM)
     omp_third, omp_second = _replaced(tables, Label.OMP_PARALLEL)
-    what = "SP's atoms replaced a clearing in Experiment 3, plus OMP's own fall, against 2"
-    return conclude(what, {"": Comparison(sp_third + omp_second - omp_third, sp_second, NOISY)})
+    parts = {
+        "as counted": Comparison(sp_third, sp_second, NOISY),
+        "with OMP's own fall added back": Comparison(
+            sp_third + omp_second - omp_third, sp_second, NOISY
+        ),
+    }
+    return conclude("SP's atoms replaced a clearing, in Experiment 3 against 2", parts)
 
 
 def _smoother(tables: Tables, rivals: Rivals) -> Finding:
@@ -133,7 +138,10 @@ CLAIMS = [
         "Against serial OMP given SP's time, its test RMSE is over 1% lower at every ratio.",
         partial(_sp_wins_at_each_count, rivals=_EQUAL_TIME, coder="sp"),
         _AT_EQUAL_SWEEPS,
-        _TIMES,
+        sizes_note(
+            Group.THREE,
+            f"{OUR_CODE} A run that a clock ends also clears in its last sweep, which favours SP.",
+        ),
     ),
     Claim(
         "more-faces-are-better",
@@ -162,8 +170,12 @@ CLAIMS = [
         "seen in the atoms",
         "A clearing replaces over 10% fewer of SP's atoms in Experiment 3 than in Experiment 2.",
         _fewer_replaced,
-        Control("Beyond the fall that OMP has too, with all else equal", _fewer_replaced_than_under_omp),
-        _SIZES,
+        Control("In the runs that differ only in the pursuit", _fewer_replaced_than_under_omp),
+        sizes_note(
+            Group.THREE,
+            "As in the report, Experiment 3 clears once, after its first sweep, and Experiment 2 "
+            "after each of seven.",
+        ),
     ),
     Claim(
         "sp-atoms-are-local",

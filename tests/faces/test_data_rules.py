@@ -82,7 +82,9 @@ def test_all_layouts_become_a_split_and_too_few_faces_stop_the_study(tmp_path, s
     named = [row["person"] for row in manifest(load_faces(tmp_path / CFD).path) if row["face"]]
     assert named == ["cfd:AF-200", "cfd:MF-300", "cfd:IF-601"]
 
-    done = snakemake(tmp_path, config, "results/paper/runs/experiment1_low_k/B/steps/seed0.csv", CFD)
+    done = snakemake(
+        tmp_path, config, "results/paper/runs/experiment1_low_k/B/steps/seed0.csv", CFD
+    )
     assert "crop_faces" not in done.stdout
     assert done.returncode
     assert f"35,000 training faces are needed, and the split by person has {split.n_train}." in (
@@ -135,9 +137,14 @@ def test_the_medium_scale_says_what_it_costs_then_downloads_and_reads_lfw(tmp_pa
     config = {"scale": "medium", "faces": {"mirrors": {"lfw": mirror}}}
     done = snakemake(tmp_path, config, "data/stores/medium.faces.store")
     assert done.returncode == 0, done.stdout
-    assert done.stdout.index("LFW (UMass Amherst), 181 MB") < done.stdout.index("download_collection")
+    assert done.stdout.index("LFW (UMass Amherst), 181 MB") < done.stdout.index(
+        "download_collection"
+    )
     assert (tmp_path / "data/downloads/lfw.tgz").read_bytes() == content
-    people = [row["person"] for row in manifest(load_faces(tmp_path / "data/stores/medium.faces.store").path)]
+    people = [
+        row["person"]
+        for row in manifest(load_faces(tmp_path / "data/stores/medium.faces.store").path)
+    ]
     assert len(people) == 4
     assert len(set(people)) == 2
 

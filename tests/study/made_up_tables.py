@@ -40,15 +40,26 @@ def made_up(effect, confound=0.0, noise=0.001, seed=0):
         | {"atom_nonzeros": 491, "n_nonzero_coefs": 655}
         | {"peak_mb": level("OMP" in label, gram), "step_seconds": level(gram)}
         for atoms in (3500, 7000, 14000)
-        for label, gram in {"SP": 0, "SP_Gram": 1, "OMP_no_Gram_parallel": 0, "OMP_parallel": 1}.items()
+        for label, gram in {
+            "SP": 0,
+            "SP_Gram": 1,
+            "OMP_no_Gram_parallel": 0,
+            "OMP_parallel": 1,
+        }.items()
     ]
-    sizes = {group: [7000, 35_000 if "2" in group or "few" in group else 960_728] for group in SWEEPS}
+    sizes = {
+        group: [7000, 35_000 if "2" in group or "few" in group else 960_728] for group in SWEEPS
+    }
     return tables | {"experiment2_lighter": table(points), "data": {"faces": 10**6, "sizes": sizes}}
 
 
 def _experiment1(table, level, effect):
     def likeness(label):
-        return 0.6 + effect * 0.3 * (label == "A") + {1: 0.009, 0: 0, -1: -0.1}[effect] * (label in "CEG")
+        return (
+            0.6
+            + effect * 0.3 * (label == "A")
+            + {1: 0.009, 0: 0, -1: -0.1}[effect] * (label in "CEG")
+        )
 
     runs = [
         {"group": group, "label": label, "sweep": sweep, "highest_50": likeness(label)}
@@ -84,7 +95,9 @@ def _pursuits(table, level):
                 | {"sweeps": sweeps, "seconds": sweeps * pace, "clearings": 7 if sweeps == 8 else 1}
                 | {"use_variation": level(sp, sweeps), "covered_area": level(not sp, short)}
             )
-            results[-1]["replaced"] = results[-1]["clearings"] * level(sp and second, second + sweeps / 2)
+            results[-1]["replaced"] = results[-1]["clearings"] * level(
+                sp and second, second + sweeps / 2
+            )
             tests += [
                 about | {"sweep": n, "seconds": n * pace, "test_rmse": level(0.2 * sp) / n**0.5}
                 for n in range(1, int(sweeps) + 1)
@@ -99,5 +112,7 @@ def _pursuits(table, level):
                 )
     kinds = {"results": results, "atoms": results, "tests": tests, "errors": errors}
     return {
-        f"experiment{number}_{kind}": table(rows) for kind, rows in kinds.items() for number in (2, 3)
+        f"experiment{number}_{kind}": table(rows)
+        for kind, rows in kinds.items()
+        for number in (2, 3)
     }

@@ -73,7 +73,9 @@ def test_a_rise_under_omp_is_no_fall_under_sp():
     results = tables["experiment3_results"]
     rises = results["replaced"] * (1 + (results["label"] == "OMP_parallel"))
     tables["experiment3_results"] = results.assign(replaced=rises)
-    assert list(judged(tables, "fewer-replaced-with-more-faces")["control_verdict"]) == [NOT_REPRODUCED]
+    assert list(judged(tables, "fewer-replaced-with-more-faces")["control_verdict"]) == [
+        NOT_REPRODUCED
+    ]
 
 
 def test_an_error_that_sp_reached_only_later_does_not_put_it_ahead():
@@ -98,7 +100,9 @@ def test_what_the_scale_cannot_bear_is_not_testable_and_says_why():
         *("sp-is-lighter", "no-gram-saves-time", "sp-atoms-used-unevenly"),
     }
     assert reasons.all()
-    assert "875 atoms on 4,375 faces; the report had 7,000" in table.loc["sp-sweeps-quicker", "note"]
+    assert (
+        "875 atoms on 4,375 faces; the report had 7,000" in table.loc["sp-sweeps-quicker", "note"]
+    )
 
 
 def test_the_table_of_claims_has_its_columns_and_no_cell_that_a_spreadsheet_would_run():
@@ -113,7 +117,10 @@ def test_the_table_of_claims_has_its_columns_and_no_cell_that_a_spreadsheet_woul
 def test_the_papers_are_counted_apart_and_a_failed_control_is_said():
     slides = judge_claims(CLAIMS, made_up(0, confound=1)).query("id == 'sp-is-lighter'")
     claims = pd.concat([leave_unjudged(CLAIMS, UNJUDGED), slides.assign(source="Slides")])
-    assert [list(each.counts.values()) for each in findings(claims)] == [[0, 0, 0, 31], [1, 0, 0, 0]]
+    assert [list(each.counts.values()) for each in findings(claims)] == [
+        [0, 0, 0, 31],
+        [1, 0, 0, 0],
+    ]
     assert as_lines(claims)[2].strip() == UNJUDGED
     assert [line.strip() for line in as_lines(claims)[-2:]] == [
         "Reproduced as made, but not by its control:",

@@ -70,7 +70,10 @@ def test_the_paper_scale_has_the_parameters_of_the_later_experiments():
 def test_the_race_is_the_reports_and_its_control_differs_only_in_the_pursuit(scale, group):
     runs = plan_runs(settings(scale, "judge: true"))
     raced = [runs[group, label] for label in ("SP", "OMP")]
-    assert [(run.settings["use_gram"], run.serial) for run in raced] == [(False, False), (True, True)]
+    assert [(run.settings["use_gram"], run.serial) for run in raced] == [
+        (False, False),
+        (True, True),
+    ]
     sp, omp = runs[group, "SP_Gram"], runs[group, "OMP_parallel"]
     assert sp.settings["n_sweeps"] == raced[0].settings["n_sweeps"]
     assert replace(sp, label=omp.label, settings=sp.settings | {"pursuit": "omp"}) == omp

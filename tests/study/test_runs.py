@@ -112,7 +112,9 @@ def test_the_measured_memory_of_a_gram_matrix_is_its_size():
     assert -points["peak_mb"].diff().iloc[-1] == pytest.approx(4 * atoms**2 / 1e6, rel=0.2)
 
 
-def test_a_killed_run_resumes_its_own_checkpoint_and_no_other(tmp_path, monkeypatch, trained, caplog):
+def test_a_killed_run_resumes_its_own_checkpoint_and_no_other(
+    tmp_path, monkeypatch, trained, caplog
+):
     def die(*_):
         raise KeyboardInterrupt
 

@@ -118,7 +118,9 @@ def test_the_terminal_gets_a_line_for_each_job_and_ends_on_the_findings(folder, 
     assert re.search(rf" {len(jobs)}/{len(jobs)} all$", jobs[-1])
     assert len(lines) < len(jobs) + 50
     counts = claims["verdict"][claims["source"].str.startswith("Report")].value_counts()
-    tally = f"{counts['inconclusive']} inconclusive, {counts['not testable here']} not testable here"
+    tally = (
+        f"{counts['inconclusive']} inconclusive, {counts['not testable here']} not testable here"
+    )
     assert f"The report: 0 reproduced, 0 not reproduced, {tally}." in lines
     assert "results/miniature/claims.html" in lines[-2]
 

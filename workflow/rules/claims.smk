@@ -3,7 +3,11 @@ FROM_HISTORIES, FROM_CODING = [Table.RESULTS, Table.TESTS], [Table.ERRORS, Table
 CLAIM_TABLES = {
     kind.of(experiment): kind.file(experiment)
     for experiment, kinds, runs in [
-        (Experiment.ONE, [*FROM_HISTORIES, Table.SIMILARITY, Table.NONZEROS], runs_of(Experiment.ONE)),
+        (
+            Experiment.ONE,
+            [*FROM_HISTORIES, Table.SIMILARITY, Table.NONZEROS],
+            runs_of(Experiment.ONE),
+        ),
         (Experiment.TWO, FROM_HISTORIES, runs_of(Experiment.TWO)),
         (Experiment.TWO, FROM_CODING, RIVALS),
         (Experiment.TWO, [Table.LIGHTER], LIGHTER),

@@ -37,7 +37,9 @@ EXTRA_TABLES = {
 
 for experiment in filter(runs_of, Experiment):
     own = runs_of(experiment)
-    beside = [RUNS[PUBLISHED_RUN]] if experiment == Experiment.BEYOND and PUBLISHED_RUN in RUNS else []
+    beside = (
+        [RUNS[PUBLISHED_RUN]] if experiment == Experiment.BEYOND and PUBLISHED_RUN in RUNS else []
+    )
 
     rule:
         name:

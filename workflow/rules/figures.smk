@@ -9,13 +9,13 @@ for figure in ALL_FIGURES:
         input:
             **{key: f"{SOURCE}/{file}" for key, file in figure.inputs.items()},
         output:
+            **{kind: f"{FIGURES}/{figure.name}.{kind}" for kind in figure.formats[1:]},
             png=report(
                 f"{FIGURES}/{figure.name}.png",
                 caption="../report/figure.rst",
                 category=str(figure.section),
                 labels={"figure": re.sub(r"^Figure (\d)\.", r"Figure 0\1.", figure.title)},
             ),
-            **{kind: f"{FIGURES}/{figure.name}.{kind}" for kind in figure.formats[1:]},
         log:
             f"{LOGS}/figures/{figure.name}.log",
         localrule: True

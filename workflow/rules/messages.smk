@@ -6,13 +6,22 @@ from trainlets.study.report.descriptions import describe_run
 from trainlets.study.tables import read_table
 
 
+def due_jobs():
+    # At the end of a dry run they count as finished.
+    return [*workflow.dag.needrun_jobs(), *workflow.dag.finished_jobs]
+
+
 def say_forecast():
-    jobs = list(workflow.dag.needrun_jobs())
+    jobs = due_jobs()
     due = Due(
         outputs=[Path(file) for job in jobs for file in job.output],
         runs=[COSTED[job.params.run.name] for job in jobs if "run" in job.params.keys()],
         lighter=[LIGHTER for job in jobs if job.rule.name == "lighter"],
-        evaluated=[[COSTED[run.name] for run in job.params.runs] for job in jobs if "counts" in job.params.keys()],
+        evaluated=[
+            [COSTED[run.name] for run in job.params.runs]
+            for job in jobs
+            if "counts" in job.params.keys()
+        ],
         crops=any(job.rule.name == "crop_faces" for job in jobs),
     )
     if SCALE != "quick" and (due.runs or due.crops):
@@ -21,7 +30,7 @@ def say_forecast():
 
 
 def say_plan():
-    due = {job.params.run.name for job in workflow.dag.needrun_jobs() if "run" in job.params.keys()}
+    due = {job.params.run.name for job in due_jobs() if "run" in job.params.keys()}
     for name in filter(due.__contains__, RUNS):
         logger.info(f"Training {describe_run(RUNS[name])}")
     say_forecast()
@@ -48,7 +57,7 @@ elif workflow.is_main_process and not workflow.output_settings.verbose:
 
 onstart:
     say_forecast()
-    check_before_starting(list(workflow.dag.needrun_jobs()))
+    check_before_starting(due_jobs())
 
 
 onsuccess:

@@ -36,7 +36,8 @@ for run in RUNS.values():
         input:
             split=SPLIT,
             cfd=CFD_STORE if run.experiment == Experiment.THREE else [],
-            pacer=[f"{RESULTS}/runs/{run.group}/{run.time_of}/steps/seed{{seed}}.csv"] * bool(run.time_of),
+            pacer=[f"{RESULTS}/runs/{run.group}/{run.time_of}/steps/seed{{seed}}.csv"]
+            * bool(run.time_of),
         output:
             history=f"{folder}/steps/seed{{seed}}.csv",
             model=f"{folder}/models/seed{{seed}}.npz",

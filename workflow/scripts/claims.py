@@ -7,5 +7,7 @@ from trainlets.study.verdicts import judge_claims, leave_unjudged
 
 log_to(snakemake.log[0])
 tables = read_tables(snakemake.input)
-report = judge_claims(CLAIMS, tables) if snakemake.params.judge else leave_unjudged(CLAIMS, UNJUDGED)
+report = (
+    judge_claims(CLAIMS, tables) if snakemake.params.judge else leave_unjudged(CLAIMS, UNJUDGED)
+)
 write_table(pd.concat([report, tables["slides"]]), snakemake.output.claims)

@@ -91,7 +91,9 @@ def save_figure(figure: Figure, paths: Iterable[PathLike], title: str, stamp: st
     figure.suptitle(plain(title), fontsize=9, fontweight="bold")
     lines = "\n".join(textwrap.fill(line, 135) for line in stamp.splitlines())
     foot = figure.text(0.5, 0.01, plain(lines), size=6, color=GREY, ha="center", va="bottom")
-    sizes = [each.get_window_extent().height / figure.dpi + 0.07 for each in (foot, *figure.legends)]
+    sizes = [
+        each.get_window_extent().height / figure.dpi + 0.07 for each in (foot, *figure.legends)
+    ]
     figure.set_figheight(height := figure.get_figheight() + sum(sizes))
     for legend in figure.legends:
         legend.set_bbox_to_anchor((0.5, sizes[0] / height))

@@ -23,7 +23,10 @@ class Collection(NamedTuple):
     md5: str = ""
 
 
-_IMDB_WIKI, _ACADEMIC = "https://data.vision.ee.ethz.ch/cvl/rrothe/imdb-wiki/static", "for academic research only"
+_IMDB_WIKI, _ACADEMIC = (
+    "https://data.vision.ee.ethz.ch/cvl/rrothe/imdb-wiki/static",
+    "for academic research only",
+)
 COLLECTIONS = {
     "orl": Collection("ORL (AT&T Laboratories Cambridge)", "orl.tar", 398, 5, "credit its makers"),
     "lfw": Collection(

@@ -67,9 +67,10 @@ def forecast(
     for run in due.runs:
         threads, at_once = (cores, 1) if run.alone else (1, cores)
         seconds += costs.training_seconds(run, runs, faces, threads) / at_once
+    hours = float(f"{seconds / 3600:.2g}")
     yield (
-        f"  Time: about {float(f'{seconds / 3600:.2g}'):,g} hours on {cores} core{'s' * (cores > 1)} "
-        "of a 2021 server CPU, if jobs run one after another. A stopped study resumes."
+        f"  Time: about {hours:,g} hours on {cores} core{'s' * (cores > 1)} of a 2021 server CPU, "
+        "with one timed run at a time. A stopped study resumes."
     )
 
     needed = sum(faces_needed(runs.values()))
@@ -77,7 +78,10 @@ def forecast(
     if due.crops and plan.paths:
         known = "going by the size of your files, roughly"
     short = f"{_REPORTS_FACES - faces:,} short of" if faces < _REPORTS_FACES else "at least"
-    yield f"  Faces: {known} {faces:,}, {short} the report's {_REPORTS_FACES:,}. The runs need {needed:,}."
+    yield (
+        f"  Faces: {known} {faces:,}, {short} the report's {_REPORTS_FACES:,}. "
+        f"The runs need {needed:,}."
+    )
 
 
 def _size(megabytes: float) -> str:

@@ -47,7 +47,9 @@ class _OneLinePerJob(logging.Filter):
             self._started.add(facts["jobid"])
             count = f"{len(self._started):{len(str(self._total))}}/{self._total}"
             # A log's path names the job, and is what to watch in a long one.
-            line = f"{time.strftime('%H:%M:%S')} {count} {facts['rule_name']}  {''.join(facts['log'])}"
+            line = (
+                f"{time.strftime('%H:%M:%S')} {count} {facts['rule_name']}  {''.join(facts['log'])}"
+            )
             self._handler.emit(logging.makeLogRecord({"msg": line.strip(), "levelname": "INFO"}))
         else:
             return event not in _HIDDEN_EVENTS and not str(record.msg).startswith(_HIDDEN_LINES)

@@ -18,7 +18,9 @@ _CFD_PHOTOS = 1441
 def as_tested(runs: Mapping[RunName, Run], has_cfd: bool) -> dict[RunName, Run]:
     """Experiment 3 is tested on all of the Chicago Face Database, if the study has it."""
     return {
-        name: replace(run, test=_CFD_PHOTOS) if has_cfd and run.experiment == Experiment.THREE else run
+        name: replace(run, test=_CFD_PHOTOS)
+        if has_cfd and run.experiment == Experiment.THREE
+        else run
         for name, run in runs.items()
     }
 

@@ -51,7 +51,7 @@ def errors_at_equal_time(runs: Sequence[pd.DataFrame]) -> list[pd.Series]:
 
 
 def differences(tests: pd.DataFrame) -> pd.DataFrame:
-    """Each run's test error over that of its group's atom-wise run, in percent, with its interval."""
+    """Each run's test error above its group's atom-wise run's, in percent, with its interval."""
     rows = []
     for group, members in tests.groupby("group", sort=False):
         runs = dict(list(members.groupby("label", sort=False)))

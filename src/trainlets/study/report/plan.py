@@ -112,8 +112,8 @@ def plan_runs(config: Mapping[str, Any]) -> dict[RunName, Run]:
             if pacer is None or pacer.time_of or not {*run.all_seeds} <= {*pacer.all_seeds}:
                 raise ValueError(
                     f"{run.name}: time_of must name a run of the same experiment that has all of "
-                    f"its seeds and no time_of itself, not {run.time_of!r}. If that row is dropped, drop "
-                    "this one too"
+                    f"its seeds and no time_of itself, not {run.time_of!r}. "
+                    "If that row is dropped, drop this one too"
                 )
     return by_name
 
@@ -183,7 +183,7 @@ def _rows_of_experiments_2_and_3(config: Mapping[str, Any]) -> Iterator[tuple[st
 
 
 def _with_controls(section: Mapping[str, Any], judge: bool) -> dict[str, Row | None]:
-    """A control that is named under `runs` is changed by that row, and runs even without `judge`."""
+    """A row of `runs` that names a control changes it, and runs even without `judge`."""
     controls = section["controls"]
     named = {
         label: None if row is None else (controls.get(label) or {}) | row

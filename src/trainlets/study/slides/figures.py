@@ -28,8 +28,8 @@ def slides_figures(settings: Mapping[str, Any]) -> Iterator[Figure]:
         section=Section.SLIDES,
         plot=partial(plots.table_cells),
         tables={"table": "slides_table.csv"},
-        data=f"{patches}\nOn pixels of 0–1: mean ± standard deviation over runs [the slides' value]. "
-        "None zeroes unused atoms, but under NSGK keeps them.",
+        data=f"{patches}\nOn pixels of 0–1: mean ± standard deviation over runs "
+        "[the slides' value]. None zeroes unused atoms, but under NSGK keeps them.",
     )
     yield Figure(
         name="slides_descent",

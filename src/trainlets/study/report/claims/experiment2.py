@@ -74,7 +74,7 @@ CLAIMS = [
         "Report §4.3, Figure 13",
         "SP greatly shortens a sweep.",
         "8 sweeps in under 20 h, against 2 in over 23 h",
-        "Parallel SP with no Gram matrix takes over 10% less time a sweep than serial OMP with one.",
+        "A sweep takes over 10% less time by parallel, Gram-free SP than by serial OMP.",
         *_with_control(sp_is_quicker),
         _TIMES,
     ),

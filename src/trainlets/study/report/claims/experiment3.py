@@ -116,7 +116,7 @@ CLAIMS = [
         "Report §4.4",
         "On the whole collection, SP gets through the faces far sooner than OMP.",
         "2 sweeps in 36 h, against 40% of one in 48 h",
-        "Parallel SP with no Gram matrix takes over 10% less time a sweep than serial OMP with one.",
+        "A sweep takes over 10% less time by parallel, Gram-free SP than by serial OMP.",
         *_with_control(sp_is_quicker),
         _TIMES,
     ),

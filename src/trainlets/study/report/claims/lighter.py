@@ -44,7 +44,9 @@ CLAIMS = [
         "From the report's 7,000 atoms up, training by SP with no Gram matrix peaks at over 10% "
         "less memory than by OMP with one.",
         partial(_memory, rival=Label.OMP_PARALLEL),
-        Control("With no Gram matrix in either", partial(_memory, rival=Label.OMP_NO_GRAM_PARALLEL)),
+        Control(
+            "With no Gram matrix in either", partial(_memory, rival=Label.OMP_NO_GRAM_PARALLEL)
+        ),
         partial(_nonzeros, more="The peak is the whole process's, with its dense momentum."),
     ),
     Claim(

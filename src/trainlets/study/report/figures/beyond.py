@@ -25,8 +25,8 @@ def figures(lines: Lines, varied: Mapping[str, Sequence[str | float]]) -> Iterat
         yield Figure(
             name="beyond_adaptive_vs_published",
             title="The adaptive update against the published one",
-            caption="Experiment 1's run B beside the adaptive update's start (single wavelets), its "
-            "step, both, and both with order-recursive pursuit (the library's defaults). The "
+            caption="Experiment 1's run B beside the adaptive update's start (single wavelets), "
+            "its step, both, and both with order-recursive pursuit (the library's defaults). The "
             "adaptive step does not clear. OMP measures the test error of all." + BAND,
             section=Section.BEYOND,
             plot=partial(curves.draw_errors, lines=published + learners, panels=BY_BOTH),

@@ -102,10 +102,15 @@ def experiment3(runs: Runs, lines: Lines, shown: int) -> Iterator[Figure]:
     if not own:
         return
     yield from _by_each_coder((19, 21), Group.THREE, own)
-    earlier = [line for line in in_group(lines, Group.TWO, _RACED) if not runs[RunName(*line[:2])].bound_by_time]
+    earlier = [
+        line
+        for line in in_group(lines, Group.TWO, _RACED)
+        if not runs[RunName(*line[:2])].bound_by_time
+    ]
     if earlier and raced:
         panels = {
-            "With the report's sweeps": _from("Experiment 2", earlier) + _from("Experiment 3", raced),
+            "With the report's sweeps": _from("Experiment 2", earlier)
+            + _from("Experiment 3", raced),
             "After equal steps, with no clearing": [
                 *_from("Experiment 2's faces", in_group(lines, Group.FEW_FACES)),
                 *_from("All faces", in_group(lines, Group.ALL_FACES)),

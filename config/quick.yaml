@@ -45,32 +45,32 @@ defaults:
   seed: 0
   seeds: 1
 
-# A sixteenth of the report's faces, atoms and non-zeros per face.
+# A twentieth of the report's faces, atoms and non-zeros per face.
 experiment1:
-  settings: {train: 320, n_components: 95, n_nonzero_coefs: 10, alone: false}
+  settings: {train: 256, n_components: 75, n_nonzero_coefs: 8, alone: false}
   low_k: {atom_nonzeros: 98}
   high_k: {atom_nonzeros: 327}
-  larger: {train: 640, n_components: 250, atom_nonzeros: 327}
+  larger: {train: 384, n_components: 100, atom_nonzeros: 327}
   larger_runs: [C, G]
   runs:
     A:
       update: trainlets.study.original:OriginalStep
       clearing: trainlets.study.original:OriginalClearing
     B: {}
-    C: {clearing_subset: 19}
+    C: {clearing_subset: 15}
     D: {thresholding: global, min_atom_share: 0.1}
-    E: {thresholding: global, min_atom_share: 0.1, clearing_subset: 19}
+    E: {thresholding: global, min_atom_share: 0.1, clearing_subset: 15}
     F: {thresholding: global, min_atom_share: 0.8}
-    G: {thresholding: global, min_atom_share: 0.8, clearing_subset: 19}
+    G: {thresholding: global, min_atom_share: 0.8, clearing_subset: 15}
 
 # A tenth of the report's atoms and non-zeros per face.
 experiment2:
   settings:
-    train: 192
+    train: 128
     n_components: 700
-    atom_nonzeros: 49
+    atom_nonzeros: 98
     n_nonzero_coefs: 66
-    batch_size: 64
+    batch_size: 32
     clearing_subset: 140
     test_pursuit: sp
   runs:
@@ -112,7 +112,7 @@ experiment3:
     OMP: {n_sweeps: 8, clearing: keep, alone: false}
 
 evaluation:
-  percentages: [0.2, 0.4, 0.6, 0.8, 1]
+  percentages: [0.2, 0.4, 0.6, 0.8, 1, 1.2]
   atoms_shown: 49
   pca_faces: 10000
 
@@ -123,11 +123,11 @@ beyond:
     adaptive_step: {update: "trainlets.study.crossed_starts:AdaptiveFromRandom", clearing: auto}
     adaptive: {update: adaptive, clearing: auto}
     adaptive_ORMP: {update: adaptive, clearing: auto, pursuit: ormp}
-  settings: {train: 320, n_components: 64, atom_nonzeros: 98, n_nonzero_coefs: 8, alone: false}
+  settings: {train: 192, n_components: 48, atom_nonzeros: 98, n_nonzero_coefs: 8, alone: false}
   vary:
     clearing: [keep, random, post]
     atom_nonzeros: [33, 327]
-    n_components: [32, 128]
+    n_components: [24, 96]
     max_similarity: [0.7, 0.9]
 
 own: {}

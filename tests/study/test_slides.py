@@ -52,7 +52,7 @@ def published_history(transform=lambda error: error):
         for name, error in zip(
             ("drop", "keep", "random", "worst", "post"), (none, none, *errors), strict=True
         )
-        for run in (0, 1, 2)
+        for run in (-1, 0, 1)
     ]
     history = pd.DataFrame(rows, columns=["run", "atoms", "update", "replacement", "rmse"])
     return history.assign(iteration=1, unused=1, revived=0)

@@ -36,7 +36,7 @@ def results(folder):
 
 @pytest.fixture
 def claims(results):
-    return pd.read_csv(results / "claims.csv", index_col="id").fillna("")
+    return pd.read_csv(results / "claims.csv", index_col="id", keep_default_na=False)
 
 
 def omp_error(results, run, seed, nonzeros):

@@ -79,7 +79,8 @@ rule crop_faces:
         store="|".join(PLANS),
     conda:
         ENV
-    threads: workflow.cores
+    # A small collection is done before more workers have started, and would only wait for cores.
+    threads: lambda w: workflow.cores if PLANS[w.store].megabytes > 20 else 1
     resources:
         mem_mb=lambda w, threads: PLANS[w.store].memory_mb(threads),
         runtime=lambda w, threads: PLANS[w.store].minutes(threads),

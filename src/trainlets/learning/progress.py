@@ -19,8 +19,6 @@ class Progress(tqdm):
             total=n_steps, initial=first_step, unit="batch", desc="OSDL", disable=disable
         )
         self._began, self._first_share, self._next_line = time.monotonic(), share, 0.0
-        if first_step:
-            _logger.info("Resuming from the checkpoint of step %d", first_step)
 
     def report(self, step: int, share: float, error: float, test_error: float) -> None:
         # Under a time budget, the number of steps is only an estimate.

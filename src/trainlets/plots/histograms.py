@@ -45,7 +45,9 @@ def draw_uses(uses: pd.DataFrame, lines: Sequence[Line]) -> Figure:
         run = rows_of(uses, line)
         axes.stairs(run["uses"], fill=True, color=line.colour)
         axes.set(title=f"Trained with {plain(line.name)}", xlim=(0, len(run)))
-        axes.set(xlabel="Atom (index)", ylabel="Test faces that use it")
+        axes.set_xlabel("Atom (index)")
+    for axes in panels[::2]:
+        axes.set_ylabel("Test faces that use it")
     return figure
 
 

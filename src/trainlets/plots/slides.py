@@ -70,7 +70,9 @@ def draw_shrinking(table: pd.DataFrame) -> Figure:
     switch = table.loc[table["reducing"], "iteration"].max() + 0.5
     for axes in grid.flat:
         axes.axvline(switch, color=GREY, lw=0.8, label="Switch to plain AK-SVD")
-        axes.legend()
+    add_legend(
+        figure, [*error.get_legend_handles_labels()[0], size.get_legend_handles_labels()[0][0]], 3
+    )
     return figure
 
 

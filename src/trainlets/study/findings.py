@@ -26,7 +26,7 @@ class PaperFindings(NamedTuple):
 
 def findings(claims: pd.DataFrame) -> list[PaperFindings]:
     """`claims` holds the rows of claims.csv."""
-    claims = claims.fillna("")
+    claims = claims.astype(object).fillna("")
     return [
         _of_paper(paper, claims[claims["source"].str.startswith(prefix)])
         for paper, prefix in _PAPERS.items()

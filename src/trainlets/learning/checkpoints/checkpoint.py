@@ -1,5 +1,6 @@
 """Saving a run as it goes, so that a killed one ends as an unbroken one would."""
 
+import logging
 import time
 import warnings
 from pathlib import Path
@@ -20,6 +21,7 @@ from trainlets.runtime.npz_container import check_array, damaged, read_archive, 
 from trainlets.runtime.types import PathLike
 
 VERSION = 2
+_logger = logging.getLogger(__name__)
 
 
 def snapshot(training: Training) -> dict[str, np.ndarray]:
@@ -108,6 +110,7 @@ class Checkpoint:
         if state is not None:
             with damaged(self.path):
                 restore(training, history, state)
+            _logger.info("Resuming from the checkpoint of step %d", training.steps_done)
 
     def save(self, training: Training, history: History) -> None:
         started = time.monotonic()

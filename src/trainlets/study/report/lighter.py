@@ -17,8 +17,12 @@ _SMALL = {"n_components": 32, "n_nonzero_coefs": 4, "batch_size": 8}
 
 def measure_lighter(runs: Sequence[Run], faces: np.ndarray, threads: int) -> pd.DataFrame:
     """Train each run's first seed on `faces`, in a process of its own: a row for each."""
+    small = [_small(run) for run in {run.label: run for run in runs}.values()]
     # The compiler's own memory must not count, so it does its work in another process first.
-    _apart([_small(run) for run in {run.label: run for run in runs}.values()], faces, threads)
+    _apart(small, faces, threads)
+    # Loaded once here, the kernels serve every point. One thread leaves no pool to a fork.
+    for run in small:
+        _measure(run, faces, 1)
     rows = []
     for run in runs:
         rows.append(_apart([run], faces[: run.train], threads))

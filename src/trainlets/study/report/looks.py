@@ -56,12 +56,15 @@ def lines_of(config: Mapping[str, Any], runs: Mapping[RunName, Run]) -> dict[Run
     lines: dict[RunName, Line] = {}
     for name, run in runs.items():
         look, words = _STOCK.get(run.group, {}).get(run.label), _in_words(run)
+        shown = run.label.replace("_", " ")
+        if look and run.group == Group.LIGHTER:
+            shown = shown.split()[0]
         if look is None:
             taken = {line.colour for line in lines.values() if line.group == run.group}
             number = zlib.crc32(run.label.encode())
             colour = next(each for each in _colours_from(number) if each not in taken)
             look, words = (colour, _DASHES[number // 8 % 4]), describe_keys(_row_of(config, run))
-        lines[name] = Line(*name, *look, run.label.replace("_", " "), words)
+        lines[name] = Line(*name, *look, shown, words)
     return lines
 
 

@@ -50,9 +50,13 @@ def _omp_learns_more_per_sweep(tables: Tables, rivals: Rivals) -> Finding:
 
 def _sp_is_ahead_at_all_times(tables: Tables, rivals: Rivals) -> Finding:
     sp, omp = (rows_of(tables, Table.TESTS, run) for run in rivals)
-    first_tested, parts, early = sp.groupby("seed")["seconds"].min(), {}, False
+    first_tested, ended = (sp.groupby("seed")["seconds"].agg(end) for end in ("min", "max"))
+    parts: dict[str, Comparison] = {}
+    early = False
     for sweep, rows in omp.set_index("seed").groupby("sweep"):
-        untested = (rows["seconds"] - first_tested < 0).any()
+        if parts and (rows["seconds"] - ended > 0).any():
+            break
+        untested = bool((rows["seconds"] - first_tested < 0).any())
         at = f"after OMP's sweep {sweep:g}" + ", where SP's later first test stands in" * untested
         parts[at] = Comparison(errors_at(sp, "seconds", rows["seconds"]), rows["test_rmse"], STEADY)
         early |= untested
@@ -92,7 +96,7 @@ CLAIMS = [
         "Report §4.3, Figure 13",
         "SP has the lower error at every point in time.",
         "SP below OMP throughout",
-        "Whenever OMP is tested, SP's test RMSE at that time is over 1% lower.",
+        "Whenever OMP is tested while SP still runs, SP's test RMSE is over 1% lower.",
         *_with_control(_sp_is_ahead_at_all_times),
         _TIMES,
     ),

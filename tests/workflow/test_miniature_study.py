@@ -108,8 +108,8 @@ def test_every_figure_is_drawn_and_no_two_are_alike(folder):
 def test_the_tables_come_as_latex_with_the_clearings_that_were_made(folder):
     tables = {path.stem[:5]: path.read_text("utf-8") for path in folder.glob("figures/*/*.tex")}
     assert set(tables) == {"fig05", "fig10", "fig12", "slide"}
-    # Neither clears in its last sweep, and OMP's one time that is due falls in its first.
-    assert "(none in the last sweep) & 0 & 7 & 2 & 0 & 7 & 7 " in tables["fig12"]
+    # SP is due to clear once in each of 8 sweeps, and OMP twice in each of 2.
+    assert "(none in the last sweep) & 7 & 2 & 7 & 7 & 0 & 0 & 0 " in tables["fig12"]
 
 
 def test_the_terminal_gets_a_line_for_each_job_and_ends_on_the_findings(folder, claims):

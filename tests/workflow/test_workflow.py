@@ -157,13 +157,10 @@ def test_a_changed_row_and_a_new_row_retrain_only_themselves(finished):
     assert "check_reference" not in rules
 
 
-def test_a_users_row_does_not_speak_for_its_group(finished):
-    row = "experiment1={runs: {H: {atom_nonzeros: 50}}}"
-    assert "fig08_nonzeros_low_k" in jobs(snakemake(finished, "--dry-run", "--config", row))
-    changed = snakemake(finished, "--list-changes", "params", "--config", row)
-    # Its title gives k, and its lines are as they were.
-    assert "fig06_error_low_k" in changed
-    assert "fig08_nonzeros_low_k" not in changed
+def test_a_users_row_comes_after_the_stock_ones_which_speak_for_the_group(tmp_path):
+    rows = "experiment1={runs: {H: {atom_nonzeros: 50}, C: {batch_size: 8}}}"
+    output = snakemake(ROOT, "--dry-run", "--config", rows, folder=tmp_path)
+    assert re.findall(r"Training experiment1_low_k/(\w+)", output) == list("ABCDEFGH")
 
 
 def test_more_seeds_train_only_the_new_ones(finished):

@@ -16,7 +16,7 @@ include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/slides.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"
-include: "workflow/rules/messages.smk"
+include: "workflow/rules/hooks.smk"
 
 
 rule all:

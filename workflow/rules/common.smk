@@ -12,6 +12,7 @@ from trainlets.study.config.paths import as_input, expand_paths
 from trainlets.study.config.schema import check_config, is_stock
 from trainlets.study.figure import Section
 from trainlets.study.jobs.conda import write_job_environment
+from trainlets.study.jobs.forecast import expected_faces
 from trainlets.study.jobs.locks import mark_live
 from trainlets.study.report import costs
 from trainlets.study.report.figures import report_figures
@@ -71,6 +72,11 @@ def figure_files(section=None):
 
 def runs_of(experiment):
     return [run for run in RUNS.values() if run.experiment == experiment]
+
+
+def minutes_to_train(run, threads):
+    faces = expected_faces(PLANS["faces"], Path(FACE_SUMMARY))
+    return costs.minutes(costs.training_seconds(COSTED[run.name], COSTED, faces, threads))
 
 
 def histories(runs):

@@ -1,24 +1,4 @@
-from trainlets.study.config.preflight import check_device, check_faces
-from trainlets.study.jobs.forecast import expected_faces
 from trainlets.study.report.training_code_hashes import part_fingerprints
-
-
-def check_before_starting(due):
-    coding = [job for job in due if "device" in job.params.keys() and not workflow.touch]
-    try:
-        if coding and not any(SPLIT in job.output for job in due):
-            check_faces(SPLIT, config)
-        # A cluster's devices, and the PyTorch of a conda environment, cannot be seen from here.
-        if coding and not workflow.non_local_exec and not (GPUS and USES_CONDA):
-            trained = [job.params.run for job in coding if "run" in job.params.keys()]
-            check_device(config["device"], trained)
-    except ValueError as error:
-        raise WorkflowError(str(error)) from None
-
-
-def minutes_to_train(run, threads):
-    faces = expected_faces(PLANS["faces"], Path(FACE_SUMMARY))
-    return costs.minutes(costs.training_seconds(COSTED[run.name], COSTED, faces, threads))
 
 
 wildcard_constraints:

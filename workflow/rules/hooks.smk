@@ -1,4 +1,5 @@
-# What the terminal shows: the cost before a study, a line for each job, and the findings after it.
+# Around the jobs: the checks and the cost before them, a line for each, and the findings after.
+from trainlets.study.config.preflight import check_device, check_faces
 from trainlets.study.findings import as_lines
 from trainlets.study.jobs.forecast import Due, forecast
 from trainlets.study.jobs.terminal import after_dry_run, shorten_output
@@ -9,6 +10,19 @@ from trainlets.study.tables import read_table
 def due_jobs():
     # At the end of a dry run they count as finished.
     return [*workflow.dag.needrun_jobs(), *workflow.dag.finished_jobs]
+
+
+def check_before_starting(due):
+    coding = [job for job in due if "device" in job.params.keys() and not workflow.touch]
+    try:
+        if coding and not any(SPLIT in job.output for job in due):
+            check_faces(SPLIT, config)
+        # A cluster's devices, and the PyTorch of a conda environment, cannot be seen from here.
+        if coding and not workflow.non_local_exec and not (GPUS and USES_CONDA):
+            trained = [job.params.run for job in coding if "run" in job.params.keys()]
+            check_device(config["device"], trained)
+    except ValueError as error:
+        raise WorkflowError(str(error)) from None
 
 
 def say_forecast():

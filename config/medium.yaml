@@ -46,6 +46,8 @@ beyond:
     adaptive_ORMP: {seeds: 1}
   settings: {train: 1920, n_components: 400, n_nonzero_coefs: 43, seeds: 2}
   vary:
+    atom_nonzeros: [33, 327]
     n_components: [200, 800]
+    max_similarity: [0.7, 0.9]
 
 slides: {runs: 10}

@@ -40,6 +40,8 @@ evaluation:
 beyond:
   settings: {train: 5150, n_components: 1500, n_nonzero_coefs: 163}
   vary:
+    atom_nonzeros: [33, 327]
     n_components: [750, 3000]
+    max_similarity: [0.7, 0.9]
 
 slides: {runs: 10}

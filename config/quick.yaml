@@ -45,23 +45,23 @@ defaults:
   seed: 0
   seeds: 1
 
-# A twentieth of the report's faces, atoms and non-zeros per face.
+# A twenty-fifth of the report's faces, atoms and non-zeros per face.
 experiment1:
-  settings: {train: 256, n_components: 75, n_nonzero_coefs: 8, alone: false}
+  settings: {train: 192, n_components: 60, n_nonzero_coefs: 7, alone: false}
   low_k: {atom_nonzeros: 98}
   high_k: {atom_nonzeros: 327}
-  larger: {train: 384, n_components: 100, atom_nonzeros: 327}
+  larger: {train: 320, n_components: 80, atom_nonzeros: 327}
   larger_runs: [C, G]
   runs:
     A:
       update: trainlets.study.original:OriginalStep
       clearing: trainlets.study.original:OriginalClearing
     B: {}
-    C: {clearing_subset: 15}
+    C: {clearing_subset: 12}
     D: {thresholding: global, min_atom_share: 0.1}
-    E: {thresholding: global, min_atom_share: 0.1, clearing_subset: 15}
+    E: {thresholding: global, min_atom_share: 0.1, clearing_subset: 12}
     F: {thresholding: global, min_atom_share: 0.8}
-    G: {thresholding: global, min_atom_share: 0.8, clearing_subset: 15}
+    G: {thresholding: global, min_atom_share: 0.8, clearing_subset: 12}
 
 # A tenth of the report's atoms and non-zeros per face.
 experiment2:
@@ -71,7 +71,7 @@ experiment2:
     atom_nonzeros: 98
     n_nonzero_coefs: 66
     batch_size: 32
-    clearing_subset: 140
+    clearing_subset: 70
     test_pursuit: sp
   runs:
     # The report's race.
@@ -126,9 +126,9 @@ beyond:
   settings: {train: 192, n_components: 48, atom_nonzeros: 98, n_nonzero_coefs: 8, alone: false}
   vary:
     clearing: [keep, random, post]
-    atom_nonzeros: [33, 327]
-    n_components: [24, 96]
-    max_similarity: [0.7, 0.9]
+    atom_nonzeros: [33]
+    n_components: [24]
+    max_similarity: [0.8]
 
 own: {}
 

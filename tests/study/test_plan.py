@@ -118,7 +118,7 @@ def test_a_null_row_is_dropped_and_a_group_of_ones_own_starts_from_run_b():
 
 
 def test_mirrored_copies_halve_the_faces_needed():
-    assert faces_needed(plan_runs(settings(changes="defaults: {test: 7}")).values()) == (192, 7)
+    assert faces_needed(plan_runs(settings(changes="defaults: {test: 7}")).values()) == (160, 7)
 
 
 def test_a_share_of_k_is_not_rounded_up_by_floating_point():

@@ -7,8 +7,8 @@ wildcard_constraints:
 
 for run in RUNS.values():
     folder = f"{RESULTS}/runs/{run.name}"
-    # A run that is timed takes every core, even a serial one, so that no job runs beside it.
-    reserved = workflow.cores if run.alone else 1
+    # Where its time is judged, even a serial run takes every core, so that no job runs beside it.
+    reserved = workflow.cores if run.alone and (config["judge"] or not run.serial) else 1
 
     rule:
         name:
@@ -23,6 +23,8 @@ for run in RUNS.values():
             model=f"{folder}/models/seed{{seed}}.npz",
         log:
             f"{LOGS}/train/{run.name}/seed{{seed}}.log",
+        # Once the machine is empty, these follow one another, and what needs them can overlap.
+        priority: int(reserved > 1)
         conda:
             ENV
         threads: reserved
@@ -56,6 +58,7 @@ if LIGHTER:
             points=f"{RESULTS}/runs/{Group.LIGHTER}/seed{{seed}}.csv",
         log:
             f"{LOGS}/train/{Group.LIGHTER}/seed{{seed}}.log",
+        priority: 1
         conda:
             ENV
         threads: workflow.cores

@@ -1,5 +1,7 @@
 """Sending a workflow job's output to its log file."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -17,3 +19,5 @@ def log_to(path: str) -> None:
     logger = logging.getLogger("trainlets")
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
+    # Every job starts here. Collecting the libraries' objects at exit would take a tenth of most.
+    atexit.register(gc.freeze)

@@ -105,6 +105,15 @@ def test_what_the_scale_cannot_bear_is_not_testable_and_says_why():
     )
 
 
+def test_a_few_times_the_faces_decide_the_control_but_not_the_reports_claim():
+    tables = made_up(-1)
+    sizes = tables["data"]["sizes"]
+    sizes |= {group: [7000, 100_000] for group in ("experiment3", "experiment3_all_faces")}
+    table = judged(tables, "more-faces-are-better", "fewer-replaced-with-more-faces")
+    assert set(table["verdict"]) == {NOT_TESTABLE}
+    assert set(table["control_verdict"]) == {NOT_REPRODUCED}
+
+
 def test_the_table_of_claims_has_its_columns_and_no_cell_that_a_spreadsheet_would_run():
     table = judge_claims(CLAIMS, made_up(-1))
     assert ",".join(table) == (

@@ -99,7 +99,10 @@ def _digits(tables: Tables) -> Finding:
     ratios = (table["mean"] / table["published"]).dropna()
     if ratios.empty:
         raise NotTestable("This study has none of the slides' sizes.")
-    measured = f"{ratios.min():.2f} to {ratios.max():.2f} times the published values"
+    measured = (
+        f"{ratios.min():.2f} to {ratios.max():.2f} times the published values, with a median of "
+        f"{ratios.median():.2f}. The highest is {{strategy}} under {{update}} at {{atoms}} atoms"
+    ).format_map(table.loc[ratios.idxmax()])
     return Finding(measured, Verdict.NOT_TESTABLE, int(table["runs"].max()))
 
 
@@ -114,6 +117,8 @@ def _never_picked_up(tables: Tables) -> Finding:
         f"Kept atoms came back in {(returns > 0).sum()} of {len(returns)} fits, {mean:.0f} times "
         "a fit" + f" [{low:.0f}, {high:.0f}]" * math.isfinite(low)
     )
+    own = returns[returns.index.get_level_values("update") == "nsgk"]
+    measured += f"; under NSGK, whose None keeps them, in {(own > 0).sum()} of {len(own)}"
     unrefuted = Verdict.REPRODUCED if len(by_run) >= FEWEST_SEEDS else Verdict.INCONCLUSIVE
     verdict = Verdict.NOT_REPRODUCED if returns.any() else unrefuted
     return Finding(measured, verdict, len(by_run), by_run.std())
@@ -131,9 +136,9 @@ def _shrunken_size(tables: Tables) -> Finding:
     return Finding(measured, Verdict.NOT_TESTABLE, len(sizes), sizes.std())
 
 
-def _good_start(tables: Tables, penalties: str) -> Finding:
-    final = _last(tables["shrinking"], penalties).set_index("run")
-    errors = Comparison(final["rmse"], final["plain_rmse"], STEADY)
+def _good_start(tables: Tables, rival: str) -> Finding:
+    final = _last(tables["shrinking"]).set_index("run")
+    errors = Comparison(final["rmse"], final[rival], STEADY)
     return conclude("RMSE, shrunk first against AK-SVD alone", {"": errors})
 
 
@@ -164,16 +169,21 @@ def _svd_error(tables: Tables) -> Finding:
 def _near_svd(tables: Tables) -> Finding:
     full, said = tables["subspace"].query("missing == 0"), []
     for name in ("calibrated", "default"):
-        means = _last(full, name).groupby("nonzeros")["rmse"].mean()
-        errors = ", ".join(f"{means[s]:.4f} (s = {s})" for s in means.index[::-1])
+        means = _last(full, name).groupby("nonzeros")[["rmse", "svd_rmse"]].mean()
+        excess = (means["rmse"] / means["svd_rmse"] - 1)[::-1]
+        errors = ", ".join(f"{share:z.1%} (s = {s})" for s, share in excess.items())
         said.append(f"{errors} with {name} penalties")
-    return Finding("; ".join(said), Verdict.NOT_TESTABLE, full["run"].nunique())
+    return Finding(f"Above the SVD by {'; '.join(said)}", Verdict.NOT_TESTABLE, full["run"].nunique())
 
 
 _TABLE, _SIZE = "Slides, RMSE table", "Slides, size reduction"
-_PHOTOS = "The slides name no photos, and these are others."
+_PHOTOS = "The slides give no data or set-up. Ours follows the author's toolbox, on other photos."
+_READ = f"{_PHOTOS} The claim is read from the table, and not stated in words."
 _MEASURED_ONLY = "Measured, and not judged."
-_PENALTIES = "The slides give no penalties, and the number of iterations depends on them."
+_PENALTIES = (
+    "The slides give no penalties, on which both the size and the iterations depend. A fit that "
+    "ends at another size counts in the median as never arriving."
+)
 CLAIMS = [
     Claim(
         "slides-substitution-matters",
@@ -192,7 +202,7 @@ CLAIMS = [
         "The better of Worst and Post is over 1% below the better of None and Random, at each size "
         "and update.",
         *_against_none(_worst_signals_win),
-        _PHOTOS,
+        f"{_PHOTOS} Worst alone loses to None in one row of the slides' own table, under NSGK.",
     ),
     Claim(
         "slides-random-beats-none",
@@ -201,7 +211,7 @@ CLAIMS = [
         "0.0229 against 0.0281 on average",
         "Random is over 1% below None, at each size and update.",
         *_against_none(_random_beats_none),
-        _PHOTOS,
+        _READ,
     ),
     Claim(
         "slides-post-wins-when-large",
@@ -211,7 +221,7 @@ CLAIMS = [
         "Post is over 1% below Worst, for each update.",
         _post_wins_when_large,
         own_control("the replacement"),
-        _PHOTOS,
+        _READ,
     ),
     Claim(
         "slides-nsgk-copes-best",
@@ -220,7 +230,7 @@ CLAIMS = [
         "0.0213 against 0.0280 on average",
         "Under None, NSGK is over 1% below each other update, at each size.",
         *_against_none(_nsgk_copes_best),
-        _PHOTOS,
+        _READ,
     ),
     Claim(
         "slides-updates-agree",
@@ -230,7 +240,7 @@ CLAIMS = [
         "Each two are within 3% of each other, at each size and strategy.",
         _updates_agree,
         own_control("the update"),
-        _PHOTOS,
+        _READ,
     ),
     Claim(
         "slides-table-values",
@@ -248,7 +258,7 @@ CLAIMS = [
         "never",
         "With unused atoms kept as they are, none comes back into use. One return refutes it.",
         _never_picked_up,
-        note="The author's toolbox zeroes unused atoms, and then none can come back.",
+        note="Except under NSGK the author's toolbox zeroes unused atoms, so none can come back.",
     ),
     Claim(
         "slides-shrinks-to-54",
@@ -265,9 +275,13 @@ CLAIMS = [
         "Size reduction serves as a start for plain AK-SVD.",
         "a figure, with no value",
         "The final error is over 1% below that of AK-SVD alone, with as many atoms and iterations.",
-        partial(_good_start, penalties="calibrated"),
-        Control("With the default penalties", partial(_good_start, penalties="default")),
-        "The slides give no data. Ours are planted, and were chosen to shrink to 54 atoms.",
+        partial(_good_start, rival="plain_rmse"),
+        Control(
+            "Against AK-SVD that also starts from 100 atoms, and keeps the most used",
+            partial(_good_start, rival="pruned_rmse"),
+        ),
+        "The slides give no data, and say only that it can be used so. Ours are planted, and were "
+        "chosen to shrink to 54 atoms, so this shows a case and no general gain.",
     ),
     Claim(
         "slides-subspace-full",
@@ -300,10 +314,10 @@ CLAIMS = [
         "slides-near-svd",
         _SIZE,
         "The learned subspace's error is close to the SVD's.",
-        "0.271 (s = 8), 0.270 (s = 4), against 0.268",
+        "0.271 (s = 8), 0.270 (s = 4), against 0.268: 1.1% and 0.7% above",
         _MEASURED_ONLY,
         _near_svd,
-        note="The calibrated penalties were chosen to give these numbers, and the defaults add a "
-        "merging step that the slides lack.",
+        note="The calibrated penalties were tuned towards these numbers, so neither a match nor a "
+        "miss speaks of the slides' own. The defaults add a merging step that the slides lack.",
     ),
 ]

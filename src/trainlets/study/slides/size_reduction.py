@@ -45,25 +45,22 @@ def _shrink(run: int, penalties: str) -> pd.DataFrame:
     calibrated = {"group_penalty": 1.0, "popularity": 0.1}
     reducer = _reducer(penalties, 3, start, run, calibrated).fit(signals)
 
-    def plain_errors(atoms: np.ndarray, iterations: int) -> np.ndarray:
-        model = KSVD(
-            None,
-            3,
-            update="aksvd",
-            replacement="post",
-            max_iter=iterations,
-            dict_init=atoms,
-            n_jobs=1,
-        )
-        return model.fit(signals).error_
+    def plain(atoms: np.ndarray, iterations: int) -> KSVD:
+        options: dict[str, Any] = {"update": "aksvd", "replacement": "post", "n_jobs": 1}
+        return KSVD(None, 3, max_iter=iterations, dict_init=atoms, **options).fit(signals)
 
     size, total = reducer.n_components_, REDUCING_ITERATIONS + PLAIN_ITERATIONS
+    # The control starts with as many atoms, and is cut to the same size with no penalty.
+    whole = plain(start, REDUCING_ITERATIONS)
+    uses = np.bincount(whole.transform(signals).indices, minlength=FIRST_SIZE)
+    pruned = plain(whole.components_[np.argsort(-uses, kind="stable")[:size]], PLAIN_ITERATIONS)
     history = {
         "iteration": np.arange(total) + 1,
         "reducing": np.arange(total) < REDUCING_ITERATIONS,
         "atoms": np.append(reducer.sizes_, [size] * PLAIN_ITERATIONS),
-        "rmse": np.append(reducer.error_, plain_errors(reducer.components_, PLAIN_ITERATIONS)),
-        "plain_rmse": plain_errors(start[:size], total),
+        "rmse": np.append(reducer.error_, plain(reducer.components_, PLAIN_ITERATIONS).error_),
+        "plain_rmse": plain(start[:size], total).error_,
+        "pruned_rmse": np.append(whole.error_, pruned.error_),
     }
     case = {"run": run, "penalties": penalties, "true_atoms": TRUE_ATOMS}
     return pd.DataFrame(case | history).round(6)

@@ -68,8 +68,8 @@ def _learns_better(
     """A rule, its measure at equal time, as the report plotted it, and its control."""
     compare = partial(_compare, first=first, second=second, groups=groups)
     rule = (
-        f"When the first of them ends, the test RMSE of {', '.join(first)} is over 1% below that "
-        f"of {', '.join(second)}{', at both k' * (len(groups) > 1)}."
+        f"When the first of them ends, the mean test RMSE of {', '.join(first)} is over 1% below "
+        f"that of {', '.join(second)}{', at both k' * (len(groups) > 1)}."
     )
     at_the_end = compare("test RMSE", _final(Table.RESULTS, "test_rmse"))
     return rule, compare("Test RMSE", _at_equal_time), Control("After equal sweeps", at_the_end)
@@ -138,7 +138,7 @@ CLAIMS = [
         "The sweeps of B and C take over 10% less time than those of D to G, at both k.",
         _compare("Seconds", _final(Table.RESULTS, "seconds"), ATOMWISE, GLOBAL, NOISY),
         own_control("the thresholding"),
-        sizes_note(Group.LOW_K, _OUR_CODE),
+        sizes_note(Group.LOW_K, f"{_OUR_CODE} They are of whole sweeps, and not of thresholding alone."),
     ),
     Claim(
         "full-clearing-beats-subset",
@@ -153,7 +153,7 @@ CLAIMS = [
         "Report §4.2, Figures 8 and 9",
         "Under global thresholding most atoms have the fewest non-zeros allowed.",
         "most atoms",
-        "In each of D to G at both k, a half is over 1% below the share of atoms at the minimum.",
+        "Over half of the atoms are at the minimum, by more than 1%, in each of D to G at both k.",
         _most_at_minimum,
         note=sizes_note(
             Group.LOW_K, "We count atoms exactly at the minimum. The report read a histogram."
@@ -175,9 +175,9 @@ CLAIMS = [
         "Report §4.2, Figure 10",
         "Clearing a random subset leaves atoms more alike than clearing all.",
         "0.901 against 0.906 at k = 98; 0.864 against 0.872 at k = 327",
-        "The mean of the 50 highest inner products is over 1% lower for B, D and F than for C, E "
-        "and G, at both k.",
-        _less_alike(CLEARS_ALL, CLEARS_SUBSET),
+        "The mean of the 50 highest inner products is lower for B, D and F than for C, E and G, at "
+        "both k. The floor is zero, since the report's own gaps are under 1%.",
+        _less_alike(CLEARS_ALL, CLEARS_SUBSET, 0),
         own_control("the atoms inspected"),
         sizes_note(Group.LOW_K),
     ),
@@ -185,7 +185,7 @@ CLAIMS = [
         "subset-matters-little",
         "Report §4.2, Figure 10",
         "That difference in the atoms' similarity is not significant.",
-        "0.6% at k = 98; 0.9% at k = 327",
+        "0.6% at k = 98; 1.0% at k = 327",
         "The two means are within 2% of each other, at both k.",
         _less_alike(CLEARS_ALL, CLEARS_SUBSET, _INSIGNIFICANT, kind=Equality),
         own_control("the atoms inspected"),

@@ -1,6 +1,7 @@
 """The report's claims on Experiment 3 (§4.4): OMP against SP on the whole collection."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -24,17 +25,21 @@ from trainlets.study.verdicts import (
     Claim,
     Control,
     Finding,
+    Measure,
     NotTestable,
     Verdict,
     all_of,
     any_of,
-    own_control,
 )
 
-_LEAST_GROWTH = 2
+# How many times Experiment 2's faces the whole collection must be: to show anything, and to speak
+# for the report's 27.
+_LEAST_GROWTH, _ENOUGH_GROWTH = 2, 10
 
 _with_control = partial(with_control, Group.THREE)
-_SIZES, _TIMES = sizes_note(Group.THREE), sizes_note(Group.THREE, OUR_CODE)
+_SHORT = "On fewer faces than the report's, 0.4 of a sweep trains OMP less: go by the control."
+_SIZES, _TIMES = sizes_note(Group.THREE, _SHORT), sizes_note(Group.THREE, OUR_CODE)
+_BLUR = sizes_note(Group.THREE, f"{_SHORT} SP codes both. Blur passes for smoothness too.")
 
 
 def _sp_wins_at_each_count(
@@ -57,6 +62,17 @@ def _growth(tables: Tables, fewer: Group, more: Group) -> float:
     if growth < _LEAST_GROWTH:
         raise NotTestable(f"The whole collection is only {growth:.2g} times Experiment 2's faces.")
     return growth
+
+
+def _if_enough_faces(measure: Measure) -> Measure:
+    def judged(tables: Tables) -> Finding:
+        found, growth = measure(tables), _growth(tables, Group.TWO, Group.THREE)
+        if growth >= _ENOUGH_GROWTH:
+            return found
+        reason = f"{growth:.2g} times the faces cannot speak for the report's 27 times."
+        return replace(found, verdict=Verdict.NOT_TESTABLE, note=reason)
+
+    return judged
 
 
 def _more_faces_are_better(tables: Tables) -> Finding:
@@ -150,8 +166,8 @@ CLAIMS = [
         "Experiment 3 below Experiment 2, with 27 times the faces",
         "After equal steps, the mean test RMSE over the ratios is over 1% lower, for SP's and for "
         "OMP's.",
-        _more_faces_are_better,
-        own_control("their faces"),
+        _if_enough_faces(_more_faces_are_better),
+        Control("At this study's size, in runs that differ only in their faces", _more_faces_are_better),
         sizes_note(Group.THREE, "These runs do not clear, since clearing goes by sweeps."),
     ),
     Claim(
@@ -169,7 +185,7 @@ CLAIMS = [
         "With more faces, clearing replaces fewer of SP's atoms.",
         "seen in the atoms",
         "A clearing replaces over 10% fewer of SP's atoms in Experiment 3 than in Experiment 2.",
-        _fewer_replaced,
+        _if_enough_faces(_fewer_replaced),
         Control("In the runs that differ only in the pursuit", _fewer_replaced_than_under_omp),
         sizes_note(
             Group.THREE,
@@ -187,7 +203,7 @@ CLAIMS = [
         *_with_control(
             atoms_measure_lower, column="covered_area", what="Share of pixels", sp_first=True
         ),
-        _SIZES,
+        sizes_note(Group.THREE, f"{_SHORT} Whether the areas differ is not measured."),
     ),
     Claim(
         "sp-faces-are-smoother",
@@ -196,7 +212,7 @@ CLAIMS = [
         "seen in 9 faces",
         "Over all ratios, the RMS Laplacian of the rebuilt test faces is over 1% lower.",
         *_with_control(_smoother),
-        _SIZES,
+        _BLUR,
     ),
     Claim(
         "smoother-with-fewer-coefficients",
@@ -206,6 +222,6 @@ CLAIMS = [
         "SP's roughness over OMP's at the lowest ratio is over 1% below both 1 and its value at "
         "the highest.",
         *_with_control(_smoother_with_fewer),
-        _SIZES,
+        _BLUR,
     ),
 ]

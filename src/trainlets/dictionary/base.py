@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from math import prod
-from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -13,7 +12,7 @@ from trainlets.kernels.device import Device
 from trainlets.runtime.validation import as_csr, as_rows, check_rows, working_dtype
 
 RowChoice = ArrayLike | slice | None
-Matrix: TypeAlias = ArrayLike | scipy.sparse.sparray | scipy.sparse.spmatrix
+type Matrix = ArrayLike | scipy.sparse.sparray | scipy.sparse.spmatrix
 
 
 class Dictionary(ABC):

@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from trainlets.learning.adaptive_step import AdaptiveStep
 from trainlets.learning.clearing import PostClearing, RandomClearing, WorstExampleClearing
@@ -12,9 +12,8 @@ from trainlets.learning.steps import PublishedStep
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding
 from trainlets.pursuit.methods import MatchingPursuit, SubspacePursuit
 
-_Role = TypeVar("_Role")
 # A user's own part: the object, or a class to make it from.
-Part: TypeAlias = _Role | type[_Role]
+type Part[Role] = Role | type[Role]
 
 _BUILT_IN: dict[str, dict[str, Callable[..., Any]]] = {
     "pursuit": {

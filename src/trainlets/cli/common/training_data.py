@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from math import prod
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -21,7 +20,6 @@ from trainlets.runtime.types import LazyArray
 Size = tuple[int, int]
 # Past this, a mistake is far likelier than a wish: such atoms take hours and gigabytes.
 MAX_WHOLE_PIXELS = 512 * 512
-_Item = TypeVar("_Item")
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -71,7 +69,7 @@ def _check_size(shape: tuple[int, ...], source: str) -> None:
         )
 
 
-def _progress(items: Iterable[_Item]) -> Iterable[_Item]:
+def _progress[Item](items: Iterable[Item]) -> Iterable[Item]:
     return tqdm(items, "reading", delay=1, leave=False, disable=None)
 
 

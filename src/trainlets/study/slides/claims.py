@@ -173,7 +173,9 @@ def _near_svd(tables: Tables) -> Finding:
         excess = (means["rmse"] / means["svd_rmse"] - 1)[::-1]
         errors = ", ".join(f"{share:z.1%} (s = {s})" for s, share in excess.items())
         said.append(f"{errors} with {name} penalties")
-    return Finding(f"Above the SVD by {'; '.join(said)}", Verdict.NOT_TESTABLE, full["run"].nunique())
+    return Finding(
+        f"Above the SVD by {'; '.join(said)}", Verdict.NOT_TESTABLE, full["run"].nunique()
+    )
 
 
 _TABLE, _SIZE = "Slides, RMSE table", "Slides, size reduction"

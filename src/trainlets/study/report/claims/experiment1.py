@@ -138,7 +138,9 @@ CLAIMS = [
         "The sweeps of B and C take over 10% less time than those of D to G, at both k.",
         _compare("Seconds", _final(Table.RESULTS, "seconds"), ATOMWISE, GLOBAL, NOISY),
         own_control("the thresholding"),
-        sizes_note(Group.LOW_K, f"{_OUR_CODE} They are of whole sweeps, and not of thresholding alone."),
+        sizes_note(
+            Group.LOW_K, f"{_OUR_CODE} They are of whole sweeps, and not of thresholding alone."
+        ),
     ),
     Claim(
         "full-clearing-beats-subset",

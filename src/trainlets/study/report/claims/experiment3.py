@@ -167,7 +167,9 @@ CLAIMS = [
         "After equal steps, the mean test RMSE over the ratios is over 1% lower, for SP's and for "
         "OMP's.",
         _if_enough_faces(_more_faces_are_better),
-        Control("At this study's size, in runs that differ only in their faces", _more_faces_are_better),
+        Control(
+            "At this study's size, in runs that differ only in their faces", _more_faces_are_better
+        ),
         sizes_note(Group.THREE, "These runs do not clear, since clearing goes by sweeps."),
     ),
     Claim(

@@ -22,7 +22,7 @@ def list_callables():
         if inspect.isclass(public):
             for key, method in inspect.getmembers(public, inspect.isroutine):
                 home = getattr(method, "__module__", None) or ""
-                if not key.startswith("_") and home.startswith("trainlets."):
+                if callable(method) and not key.startswith("_") and home.startswith("trainlets."):
                     found[f"tl.{name}().{key}"] = method
     return found
 

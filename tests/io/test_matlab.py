@@ -11,7 +11,7 @@ import trainlets as tl
 def test_an_export_is_in_matlabs_column_order_and_comes_back(tmp_path):
     dictionary = random_dictionary((6, 9), 12, 5)
     tl.save_matlab(dictionary, tmp_path / "d.mat")
-    file = loadmat(tmp_path / "d.mat")
+    file = loadmat(tmp_path / "d.mat", spmatrix=False)
     assert issparse(file["A"])
     columns = np.kron(file["Phi_columns"], file["Phi_rows"]) @ file["A"]
     atoms = columns.reshape(6, 9, 12, order="F").transpose(2, 0, 1).reshape(12, -1)

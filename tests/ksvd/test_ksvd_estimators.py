@@ -56,7 +56,7 @@ def test_scikit_learn_checks(make):
 
 def test_in_a_pipeline(make, signals):
     labels = signals[:, 0] > 0
-    pipeline = make_pipeline(make(max_iter=20), LogisticRegression(C=100)).fit(signals, labels)
+    pipeline = make_pipeline(make(max_iter=20), LogisticRegression(alpha=0.01)).fit(signals, labels)
     assert pipeline.score(signals, labels) > 0.8
     assert len(pipeline[:-1].get_feature_names_out()) == len(pipeline[0].components_)
 

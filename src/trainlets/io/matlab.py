@@ -30,7 +30,7 @@ from trainlets.runtime.validation import as_csr
 FORMAT_VERSION = 1
 _READER = """
 import pickle, sys, scipy.io
-pickle.dump(scipy.io.loadmat(sys.stdin.buffer), sys.stdout.buffer)
+pickle.dump(scipy.io.loadmat(sys.stdin.buffer, spmatrix=False), sys.stdout.buffer)
 """
 
 

@@ -27,7 +27,7 @@ def draw_nonzeros(nonzeros: pd.DataFrame, lines: Sequence[Line]) -> Figure:
     for axes, line, run in zip(panels, lines, runs, strict=True):
         least = run["least"].iloc[0]
         share = run["atoms"][run["value"] == least].sum() / run["atoms"].sum()
-        axes.hist(run["value"], bins, weights=run["atoms"], log=True, color=line.colour)
+        axes.hist(run["value"], list(bins), weights=run["atoms"], log=True, color=line.colour)
         axes.axvline(least, color="black", linestyle="--", linewidth=0.8)
         title = f"{plain(line.name)}: {share:.0%} at the minimum, {least} (dashed)"
         axes.set(title=title, xscale="log", xlabel="Non-zeros in the atom", ylabel="Atoms")

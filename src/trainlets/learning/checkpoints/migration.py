@@ -88,7 +88,8 @@ def _matches(part: Any, recorded: Any) -> bool:
         return bool(part == recorded)
     if isinstance(part, np.random.RandomState):
         return bool(recorded == "a RandomState")
-    kind = part if inspect.isroutine(part) else type(part)
+    # A `partial` counts as a routine, though it has no name of its own.
+    kind = part if inspect.isroutine(part) and hasattr(part, "__qualname__") else type(part)
     match recorded:
         case [kind.__qualname__, digest, state] if _matches(getattr(part, "__dict__", {}), state):
             module = getattr(kind, "__module__", None) or ""

@@ -117,9 +117,9 @@ $defs:
       # The rest go to OSDL.
       pursuit:
         $ref: "#/$defs/part"
-        pattern: &pursuit '^(omp|ormp|sp|\w[\w.]*:\w+)$'
+        pattern: &pursuit '^(auto|omp|ormp|shortlist|sp|\w[\w.]*:\w+)$'
         properties: {name: {pattern: *pursuit}}
-      test_pursuit: {enum: [omp, ormp, sp]}
+      test_pursuit: {enum: [omp, ormp, shortlist, sp]}
       update:
         $ref: "#/$defs/part"
         pattern: &update '^(published|adaptive|\w[\w.]*:\w+)$'

@@ -25,7 +25,7 @@ _SETTINGS = (
     ("--batch-size", "batch_size", options.count, "examples in each step (default: 128)"),
     ("--sweeps", "n_sweeps", options.amount, "passes over the data (default: 5)"),
     ("--max-time", "max_time", options.amount, "stop after this many seconds of training"),
-    ("--pursuit", "pursuit", str, "ormp (default), omp or sp"),
+    ("--pursuit", "pursuit", str, "auto (default), ormp, omp, shortlist or sp"),
     ("--update", "update", str, "adaptive (default) or published"),
     ("--wavelet", "wavelet", str, "a PyWavelets name (default: sym4)"),
 )

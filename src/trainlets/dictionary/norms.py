@@ -5,7 +5,7 @@ from types import ModuleType
 import numpy as np
 
 from trainlets.kernels.device import Device
-from trainlets.kernels.layouts import Array
+from trainlets.kernels.layouts import LEAST_SQUARE, Array
 
 
 def reciprocal(xp: ModuleType, values: Array) -> Array:
@@ -25,7 +25,7 @@ def unit_rows(device: Device, rows: Array, name: str) -> tuple[Array, np.ndarray
         squares = device.download(energies(device, rows))
     norms = np.sqrt(squares, dtype=np.float64)
     # Squares overflow or vanish long before the values do.
-    ordinary = (squares > 1e-25) & (squares < np.inf)
+    ordinary = (squares > LEAST_SQUARE) & (squares < np.inf)
     unit = rows * device.upload(1 / np.sqrt(np.where(ordinary, squares, 1)))[:, None]
     if not ordinary.all():
         extreme = device.upload(np.flatnonzero(~ordinary))

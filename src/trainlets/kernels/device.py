@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from trainlets.kernels.cpu.device import CpuDevice
-from trainlets.kernels.layouts import Array, Codes, GreedyRule, Move, Problem, Rows, Separable
+from trainlets.kernels.layouts import Array, CoarseMemory, Codes, GreedyRule, Move, Problem, Rounds, Rows, Separable
 
 
 class Device(Protocol):
@@ -17,6 +17,8 @@ class Device(Protocol):
     xp: Any
     # How many elements a temporary array may have.
     block_elements: int
+    # Whether its shortlist pursuit is quicker than its exact OMP, on large problems.
+    gains_by_shortlist: bool
 
     def upload(self, array: np.ndarray) -> Array:
         """A contiguous array on the device, which may share memory with `array`."""
@@ -66,7 +68,7 @@ class Device(Protocol):
 
     def densify(self, codes: Codes, n_atoms: int) -> Array: ...
 
-    def update(self, atoms: Rows, memory: Array, move: Move, counts: np.ndarray) -> Rows:
+    def update(self, atoms: Rows, memory: Array | CoarseMemory, move: Move, counts: np.ndarray) -> Rows:
         """Apply `move`, changing `memory` in place. Row j of the result has `counts[j]` entries.
 
         A moved atom keeps its largest magnitudes; any other is copied. Both are padded with zeros.
@@ -81,8 +83,11 @@ class Device(Protocol):
     def sparse_source(self, atoms: Rows, basis_gram: Any) -> Any:
         """A `Problem.source` that computes them from A and ΦᵀΦ."""
 
-    def omp(self, problem: Problem, rule: GreedyRule) -> list[Codes]:
-        """Codes for each of `rule.counts`."""
+    def omp(self, problem: Problem, rule: GreedyRule, rounds: Rounds | None = None) -> list[Codes]:
+        """Codes for each of `rule.counts`.
+
+        With `rounds` and a stored Gram matrix, each step chooses from a short list of atoms.
+        """
 
     def subspace_pursuit(
         self, problem: Problem, count: int, max_iter: int, cg_iter: int

@@ -8,6 +8,10 @@ import scipy.sparse
 
 # A NumPy array on the CPU, a tensor on a GPU.
 Array = Any
+# A smaller sum of squares has lost digits to underflow.
+LEAST_SQUARE = 1e-25
+# The largest of a `CoarseMemory`'s levels.
+TOP_LEVEL = 127
 _FLOATS: dict[int, np.dtype] = {4: np.dtype(np.float32), 8: np.dtype(np.float64)}
 
 
@@ -82,6 +86,16 @@ class GreedyRule(NamedTuple):
     limits: "Limits"
 
 
+class Rounds(NamedTuple):
+    """A shortlist pursuit's plan, on the host.
+
+    Round i lists `lengths[i]` atoms, and lasts until `ends[i]` have been chosen in all.
+    """
+
+    ends: np.ndarray
+    lengths: np.ndarray
+
+
 class Limits(NamedTuple):
     """Where rounding takes over, for unit signals."""
 
@@ -97,6 +111,17 @@ class Limits(NamedTuple):
     def of(cls, dtype: Any) -> "Limits":
         epsilon = float(np.finfo(dtype).eps)
         return cls(epsilon**0.6, (8 * epsilon) ** 2, 0.01 / epsilon)
+
+
+class CoarseMemory(NamedTuple):
+    """The atoms' dense memory in a byte an entry: row j is `levels[j]`·`units[j]`.
+
+    It serves moves that absorb, and leaves out the entries that A itself holds. The rest lie below
+    the atom's threshold, so one unit suits them all.
+    """
+
+    levels: Array
+    units: Array
 
 
 class Move(NamedTuple):

@@ -18,6 +18,7 @@ from trainlets.dictionary.resident import ResidentBasis
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device, get_device
+from trainlets.learning.atom_memory import Memory, download_memory
 from trainlets.learning.centred_coding import encode_centred, pursuit_rmse
 from trainlets.learning.checkpoints.checkpoint import Checkpoint
 from trainlets.learning.clearing import Clearing
@@ -29,6 +30,7 @@ from trainlets.learning.settings import (
     make_parts,
     make_pursuit,
     make_schedule,
+    memory_may_be_coarse,
     resolve,
 )
 from trainlets.learning.steps import StepRule
@@ -71,8 +73,9 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The most examples in a step.
     n_sweeps : float
         Passes over the data; 0.4 stops part of the way through the first.
-    pursuit : {"ormp", "omp", "sp"}
-        With `sp_max_iter` and `sp_cg_iter` as `sparse_encode`'s `max_iter` and `cg_iter`.
+    pursuit : {"auto", "ormp", "omp", "shortlist", "sp"}
+        With `sp_max_iter` and `sp_cg_iter` as `sparse_encode`'s `max_iter` and `cg_iter`. "auto"
+        trains with "shortlist" where that is the quicker, and is "ormp" for all else.
     update : {"adaptive", "published"}
     thresholding : {"atomwise", "global"}
         Keep k entries an atom, or m·k in all with at least `min_atom_nonzeros` (⌈0.8k⌉) in each.
@@ -123,7 +126,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         *,
         batch_size: int = 128,
         n_sweeps: float = 5,
-        pursuit: Method | Part[Pursuit] = "ormp",
+        pursuit: Literal["auto"] | Method | Part[Pursuit] = "auto",
         update: Literal["adaptive", "published"] | Part[StepRule] = "adaptive",
         thresholding: Literal["atomwise", "global"] | Part[Thresholding] = "atomwise",
         min_atom_nonzeros: int | None = None,
@@ -213,7 +216,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             save=partial(checkpoint.save, training, history) if checkpoint else None,
             verbose=self.verbose,
         )
-        self._memory: np.ndarray | None = None
+        self._memory: Memory = None
         return self._publish(used, training, history)
 
     def partial_fit(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> Self:
@@ -235,7 +238,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         parts = make_parts(used)
         run(training, parts, schedule, history, open_ended=True, verbose=bool(self.verbose))
         # On the host, so that the model can be pickled, or go on with another device.
-        self._memory = device.download(training.memory)
+        self._memory = download_memory(device, training.memory)
         return self._publish(used, training, history)
 
     def transform(self, X: Data, *, mask: ArrayLike | None = None) -> scipy.sparse.csr_array:
@@ -354,7 +357,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         coder = partial(
             Coder,
             n_nonzero_coefs=training.n_nonzero_coefs,
-            method=make_pursuit(used, used["test_pursuit"] or used["pursuit"]),
+            method=make_pursuit(used, used["test_pursuit"] or self.pursuit),
             use_gram=self.use_gram,
             n_jobs=self.test_n_jobs or self.n_jobs,
             device=self.device,
@@ -375,7 +378,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 
 def _start(
-    used: Settings, examples: Examples, device: Device, memory: np.ndarray | None = None
+    used: Settings, examples: Examples, device: Device, memory: Memory = None
 ) -> Training:
     examples.scale = PIXEL_RANGE / used["data_range"]
     basis = ResidentBasis(
@@ -384,7 +387,7 @@ def _start(
     return Training(
         basis, used["n_components"], used["atom_nonzeros"], used["n_nonzero_coefs"],
         make_pursuit(used, used["pursuit"]), used["use_gram"], used["seed"], examples,
-        None if memory is None else device.upload(memory),
+        memory, memory_may_be_coarse(used, basis.wavelets.n_wavelets),
     )  # fmt: skip
 
 

@@ -10,15 +10,18 @@ from trainlets.learning.adaptive_step import AdaptiveStep
 from trainlets.learning.clearing import PostClearing, RandomClearing, WorstExampleClearing
 from trainlets.learning.steps import PublishedStep
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding
-from trainlets.pursuit.methods import MatchingPursuit, SubspacePursuit
+from trainlets.pursuit.methods import MatchingPursuit, ShortlistPursuit, SubspacePursuit
 
 # A user's own part: the object, or a class to make it from.
 type Part[Role] = Role | type[Role]
 
 _BUILT_IN: dict[str, dict[str, Callable[..., Any]]] = {
     "pursuit": {
+        # For coding. Training resolves it by its sizes.
+        "auto": partial(MatchingPursuit, True),
         "ormp": partial(MatchingPursuit, True),
         "omp": partial(MatchingPursuit, False),
+        "shortlist": ShortlistPursuit,
         "sp": SubspacePursuit,
     },
     "update": {"adaptive": AdaptiveStep, "published": PublishedStep},

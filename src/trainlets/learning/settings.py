@@ -6,12 +6,13 @@ from typing import Any
 
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device
+from trainlets.learning.atom_memory import COARSE_FROM
 from trainlets.learning.loop import Parts
 from trainlets.learning.part_registry import is_built_in, is_made, make_part
 from trainlets.learning.schedule import Schedule
 from trainlets.learning.training_data import Examples
 from trainlets.pursuit.methods import Pursuit
-from trainlets.pursuit.problem import gram_pays
+from trainlets.pursuit.problem import gram_pays, shortlist_pays
 from trainlets.runtime.validation import check_count, check_positive
 
 # By the names of OSDL's parameters, with the `seed` in place of `random_state`. Those as used also
@@ -61,6 +62,9 @@ def resolve(given: Settings, examples: Examples, n_examples: float, device: Devi
     used["use_gram"] = bool(
         gram_pays(device, n_atoms, examples.dtype, needed) if use_gram is None else use_gram
     )
+    if isinstance(given["pursuit"], str) and given["pursuit"] == "auto":
+        pays = device.gains_by_shortlist and used["use_gram"] and shortlist_pays(n_atoms, count)
+        used["pursuit"] = "shortlist" if pays else "ormp"
     step_rule = make_part("update", given["update"], **given.get("update_constants", {}))
     used["update_constants"] = vars(step_rule) if is_built_in("update", given["update"]) else {}
     if given["clearing"] == "auto":
@@ -91,6 +95,13 @@ def make_parts(used: Settings) -> Parts:
         _make("thresholding", used["thresholding"], used),
         _make("clearing", used["clearing"], used),
     )
+
+
+def memory_may_be_coarse(used: Settings, n_wavelets: int) -> bool:
+    """Only the adaptive step's memory stands rounding: momentum is spent, and not thresholded."""
+    own = all(is_built_in(role, used[role]) for role in ("update", "thresholding", "clearing"))
+    suits = own and (used["update"], used["thresholding"]) == ("adaptive", "atomwise")
+    return suits and used["n_components"] * n_wavelets > COARSE_FROM
 
 
 def make_schedule(used: Settings, n_examples: int, n_sweeps: float, seed: int) -> Schedule:

@@ -1,16 +1,16 @@
 """The state of an OSDL run, and what its parts may do with it."""
 
 from dataclasses import dataclass, field
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 
 from trainlets.dictionary.resident import ResidentBasis, ResidentSparse
-from trainlets.kernels.checks import checked_array, checked_atoms
+from trainlets.kernels.checks import checked_atoms
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, Rows
+from trainlets.learning.atom_memory import Memory, checked_memory, forget_atoms, new_memory
 from trainlets.learning.training_data import Examples, Signals
 from trainlets.pursuit.coder import Coder
 from trainlets.pursuit.methods import Pursuit
@@ -39,7 +39,9 @@ class Training:
     seed: int
     examples: Examples
     # A dense row per atom: the step rule's momentum. By default, zeros.
-    memory: Array = None
+    memory: Memory = None
+    # Whether a byte an entry will do for that. Never beside a user's part, which may read it.
+    coarse: bool = False
     # The matrix A, a row per atom, at whatever norms the step rule leaves them.
     atoms: Rows = field(init=False)
     # Signals that used each atom since the sweep began.
@@ -53,21 +55,12 @@ class Training:
 
     def __post_init__(self) -> None:
         if self.memory is None:
-            self.memory = self._new_memory()
-        self.memory = checked_array(
-            self.device, self.memory, self.shape, self.basis.dtype, "momentum"
-        )
+            self.memory = new_memory(self.basis, self.shape, self.coarse)
+        self.set_memory(self.memory)
         self.uses = np.zeros(self.n_atoms, np.int64)
 
-    def _new_memory(self) -> Array:
-        shape = self.shape
-        needed, free = prod(shape) * self.basis.dtype.itemsize, self.device.free_bytes()
-        if needed > free:
-            raise MemoryError(
-                f"{shape[0]:,} atoms over {shape[1]:,} wavelets need {needed / 1e9:.1f} GB, and "
-                f"{free / 1e9:.1f} GB are free: use fewer atoms, smaller images or patches"
-            )
-        return self.device.zeros(shape, self.basis.dtype)
+    def set_memory(self, memory: Memory) -> None:
+        self.memory = checked_memory(self.basis, memory, self.shape, self.coarse)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -133,7 +126,7 @@ class Training:
         order[chosen] = self.n_atoms + np.arange(len(chosen))
         both = scipy.sparse.vstack([self.basis.download(self.atoms), coefficients], format="csr")
         self.set_atoms(both[order])
-        self.memory[self.device.upload(chosen)] = 0
+        forget_atoms(self.memory, self.device.upload(chosen))
 
 
 def check_notes(notes: dict[str, np.ndarray]) -> None:

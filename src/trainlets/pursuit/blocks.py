@@ -1,36 +1,21 @@
 """The coder's work on each block of signals: normalise, pursue, and scale the codes back."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 
 from trainlets.dictionary.norms import reciprocal, unit_rows
-from trainlets.dictionary.resident import Resident
 from trainlets.kernels.cpu.compress import compress_codes
+from trainlets.kernels.cpu.omp.small import energy_goal
 from trainlets.kernels.layouts import Array, Codes, Rows
-from trainlets.pursuit.methods import Goal, Pursuit, pursue
+from trainlets.pursuit.methods import Goal, pursue
 from trainlets.pursuit.problem import make_problem
+from trainlets.pursuit.request import Request
+from trainlets.pursuit.small import SmallCoder
+from trainlets.runtime.threads import parallel_for
 from trainlets.runtime.types import LazyArray
 from trainlets.runtime.validation import split_mask
-
-
-@dataclass
-class Request:
-    """A coder's options, checked against the signals of one call."""
-
-    dictionary: Resident
-    pursuit: Pursuit
-    # Ascending and distinct.
-    counts: list[int]
-    # Of the codes.
-    dtype: np.dtype
-    ridge: float
-    # One for each signal.
-    max_errors: np.ndarray | None
-    min_scores: np.ndarray
-    use_gram: bool = False
 
 
 class Approximation(NamedTuple):
@@ -42,7 +27,7 @@ class Approximation(NamedTuple):
 
 
 def encode_blocks(
-    request: Request, signals: LazyArray, features: np.ndarray | None, masks: np.ndarray | None
+    request: Request, signals: LazyArray, features: np.ndarray | None, masks: np.ndarray | None, small: SmallCoder | None
 ) -> list[scipy.sparse.csr_array]:
     """The codes at each of the counts, in bounded memory however many signals come.
 
@@ -57,8 +42,14 @@ def encode_blocks(
         if features is not None:
             rows = rows.compress(features, axis=1)
         rows, own_masks = split_mask(rows, None if masks is None else masks[block])
+        own_masks = None if own_masks is None else device.upload(own_masks)
+        # A lazy source may bring masks of its own to some blocks.
+        if small and request.use_gram == (own_masks is None):
+            blocks[start] = [small.code(rows, own_masks, block)]
+            if blocks[start][0] is not None:
+                return
         if own_masks is not None:
-            rows, own_masks = np.where(own_masks, rows, 0), device.upload(own_masks)
+            rows = np.where(device.download(own_masks), rows, 0)
         rows = device.upload(rows.astype(dictionary.dtype, copy=False))
         found, norms = _pursue_block(request, block, rows, own_masks)
         blocks[start] = [
@@ -69,7 +60,11 @@ def encode_blocks(
     if request.use_gram:
         # Built here, by all threads together.
         _ = dictionary.gram
-    device.for_blocks(encode, signals.shape[0], max(dictionary.shape), request.counts[-1])
+    total = signals.shape[0]
+    if small:
+        parallel_for(encode, total, min(max(total // 8, 128), 4096), small.threads)
+    else:
+        device.for_blocks(encode, total, max(dictionary.shape), request.counts[-1])
     return [
         _stack([blocks[start][level] for start in sorted(blocks)], len(shrink), request.dtype)
         for level in range(len(request.counts))
@@ -94,17 +89,10 @@ def _pursue_block(
     problem = make_problem(dictionary, unit, request.use_gram, masks, request.ridge)
     min_energies = np.full(len(rows), -1.0)
     if request.max_errors is not None:
-        min_energies = _energy_goal(request.max_errors[block], norms, request.dtype)
+        min_energies = energy_goal(request.max_errors[block], norms, np.finfo(request.dtype).eps)
     min_scores = (request.min_scores[block] / np.where(norms > 0, norms, 1)) ** 2
     goal = Goal(request.counts, min_energies, min_scores)
     return pursue(request.pursuit, dictionary, problem, goal), norms
-
-
-def _energy_goal(max_errors: np.ndarray, norms: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Aim just inside the bound, so that it still holds once the coefficients are rounded."""
-    share = np.minimum(max_errors * reciprocal(np, norms), 1)
-    inside = np.maximum(share - 2 * np.finfo(dtype).eps, share / 2) ** 2 - 1e-14
-    return np.where(norms <= max_errors, 1.0, inside)
 
 
 def _compress(codes: Codes, norms: np.ndarray, shrink: np.ndarray, dtype: np.dtype) -> Rows:
@@ -119,7 +107,7 @@ def _stack(blocks: list[Rows], n_atoms: int, dtype: np.dtype) -> scipy.sparse.cs
     starts = [0]
     for block in blocks:
         starts.append(starts[-1] + len(block.values))
-    ends = [block.indptr[1:] + start for block, start in zip(blocks, starts, strict=False)]
+    ends = [block.indptr[1:] + np.int64(start) for block, start in zip(blocks, starts, strict=False)]
     indptr = np.concatenate([[0], *ends], dtype=np.int32 if starts[-1] < 2**31 else np.int64)
     indices = np.concatenate([indptr[:0], *(block.indices for block in blocks)])
     values = np.concatenate([np.empty(0, dtype), *(block.values for block in blocks)])

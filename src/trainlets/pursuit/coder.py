@@ -12,11 +12,14 @@ from trainlets.dictionary.conversion import DictionaryLike, as_dictionary, is_mo
 from trainlets.dictionary.resident import Resident
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, float_type
-from trainlets.pursuit.blocks import Approximation, Request, approximate_block, encode_blocks
+from trainlets.pursuit.blocks import Approximation, approximate_block, encode_blocks
 from trainlets.pursuit.method_choice import Method, choose_pursuit, needs_float64
-from trainlets.pursuit.methods import MatchingPursuit, Pursuit
+from trainlets.pursuit.methods import MatchingPursuit, Pursuit, ShortlistPursuit
 from trainlets.pursuit.prepared_dictionary import prepare
 from trainlets.pursuit.problem import gram_pays, restrict
+from trainlets.pursuit.request import Request
+from trainlets.pursuit.shortcut import find_shortcut, keep_shortcut
+from trainlets.pursuit.small import SmallCoder, is_small
 from trainlets.runtime.types import Data, DeviceName
 from trainlets.runtime.validation import (
     as_amounts,
@@ -71,6 +74,9 @@ class Coder:
 
     def transform(self, X: Data, *, mask: ArrayLike | None = None) -> scipy.sparse.csr_array:
         """The codes (n_signals, n_components) of the signals `X`, observed where `mask` is True."""
+        small = find_shortcut(self, X) if mask is None else None
+        if small and (codes := small.code_few(X)) is not None:  # type: ignore[arg-type]
+            return codes
         return self.transform_path(X, [self.n_nonzero_coefs], mask=mask)[0]
 
     def transform_path(
@@ -91,7 +97,11 @@ class Coder:
             masks = np.broadcast_to(masks, (shape[0], masks.shape[1]))
         elif not np.ma.is_masked(signals):
             request.use_gram = self._wants_gram(request, shape[0], kept=features is None)
-        found = encode_blocks(request, signals, features, masks)
+        masked = masks is not None or np.ma.is_masked(signals)
+        small = SmallCoder(request) if (request.use_gram or masked) and is_small(request) else None
+        found = encode_blocks(request, signals, features, masks, small)
+        if small and self._reused and mask is None and list(counts) == [self.n_nonzero_coefs]:
+            keep_shortcut(self, signals, small)
         whole.drop_dense_copy()
         codes = dict(zip(request.counts, found, strict=True))
         return [codes[count] for count in wanted]
@@ -128,7 +138,7 @@ class Coder:
         # A small residual is the difference of two large energies, which float32 cannot hold.
         precise = by_error or needs_float64(pursuit)
         dictionary = self._resident(np.dtype(np.float64) if precise else dtype, shape)
-        if type(pursuit) is MatchingPursuit and dtype.itemsize < dictionary.dtype.itemsize:
+        if type(pursuit) in (MatchingPursuit, ShortlistPursuit) and dtype.itemsize < dictionary.dtype.itemsize:
             pursuit = replace(pursuit, precision=dtype)
 
         most = dictionary.shape[0] if ridge else min(dictionary.shape)

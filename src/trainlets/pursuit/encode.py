@@ -45,8 +45,9 @@ def sparse_encode(
     n_nonzero_coefs : int, optional
         An upper bound: pursuit also stops when no independent atom helps. By default a tenth of
         the features or atoms, whichever are fewer; with `max_error`, no bound.
-    method : {"ormp", "omp", "sp"}
-        Order-recursive OMP (the default, and the lowest error), OMP, or Subspace Pursuit.
+    method : {"ormp", "omp", "shortlist", "sp"}
+        Order-recursive OMP (the default, and the lowest error); textbook OMP; order-recursive steps
+        among a short list of atoms, which is quicker for long codes; or Subspace Pursuit.
     max_error : float or array of shape (n_signals,), optional
         Stop once the residual's norm (not its square) is at most this. Not for "sp".
     mask : bool array shaped like `signals` or like one signal, optional

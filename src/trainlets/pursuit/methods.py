@@ -7,7 +7,7 @@ import numpy as np
 
 from trainlets.dictionary.resident import Resident
 from trainlets.kernels.checks import checked_codes
-from trainlets.kernels.layouts import Codes, GreedyRule, Limits, Problem
+from trainlets.kernels.layouts import Codes, GreedyRule, Limits, Problem, Rounds
 from trainlets.runtime.validation import as_amounts, check_count
 
 
@@ -39,28 +39,51 @@ class MatchingPursuit:
     precision: np.dtype | None = None
 
     def __call__(self, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:
-        device, dtype = dictionary.device, dictionary.dtype
+        device = dictionary.device
         _check_goal(goal, problem)
-        weights, min_scores = np.ones(dictionary.shape[0]), goal.min_scores
+        rule, exponent = self.rule(dictionary, goal.counts)
+        with np.errstate(over="ignore"):
+            min_scores = np.ldexp(goal.min_scores, -2 * exponent)
+        rule = rule._replace(
+            min_energies=device.upload(goal.min_energies), min_scores=device.upload(min_scores)
+        )
+        return device.omp(problem, rule, self._rounds(goal.counts[-1]))
+
+    def rule(self, dictionary: Resident, counts: list[int]) -> tuple[GreedyRule, int]:
+        """The rule less its goals, and the power of two by which its weights were divided."""
+        dtype, weights, exponent = dictionary.dtype, np.ones(dictionary.shape[0]), 0
         if self.weights is not None:
             weights = as_amounts(self.weights, "weights", dictionary.shape[0])
             # Only their ratios matter, and scaling by a power of two changes no digit.
             exponent = int(np.frexp(weights.max())[1])
             weights = np.maximum(np.ldexp(weights, -exponent), least_weight(dtype) * (weights > 0))
-            with np.errstate(over="ignore"):
-                min_scores = np.ldexp(min_scores, -2 * exponent)
         limits = Limits.of(dtype)
         if self.precision is not None:
             limits = limits._replace(cancellation=Limits.of(self.precision).noise ** -0.5 * 100)
-        rule = GreedyRule(
-            np.array(goal.counts, np.int64),
-            self.recursive,
-            device.upload((weights**2).astype(dtype)),
-            device.upload(goal.min_energies),
-            device.upload(min_scores),
-            limits,
-        )
-        return device.omp(problem, rule)
+        squares = dictionary.device.upload((weights**2).astype(dtype))
+        rule = GreedyRule(np.array(counts, np.int64), self.recursive, squares, None, None, limits)
+        return rule, exponent
+
+    def _rounds(self, count: int) -> Rounds | None:
+        return None
+
+
+@dataclass(frozen=True)
+class ShortlistPursuit(MatchingPursuit):
+    """Take each step among a short list of promising atoms, and renew the list in rounds.
+
+    That saves work only beside a stored Gram matrix. Without one, every atom is on the list.
+    """
+
+    def _rounds(self, count: int) -> Rounds:
+        """Rounds go by the support's size alone, so that a shorter code starts a longer one."""
+        ends, lengths = [0], []
+        while (size := ends[-1]) < count:
+            # The residual changes quickly at first, and a list is soon out of date.
+            n_steps = max(4, min(size // 2, 16 + size // 8))
+            ends.append(size + n_steps)
+            lengths.append(64 * -(-3 * n_steps // 128))
+        return Rounds(np.array(ends[1:], np.int64), np.array(lengths, np.int64))
 
 
 @dataclass(frozen=True)
@@ -81,10 +104,13 @@ class SubspacePursuit:
         return [dictionary.device.subspace_pursuit(problem, count, *caps) for count in goal.counts]
 
 
+BUILT_IN = (MatchingPursuit, ShortlistPursuit, SubspacePursuit)
+
+
 def pursue(pursuit: Pursuit, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:
     """Run any pursuit. What a user's own returns is checked, since kernels read it next."""
     found = pursuit(dictionary, problem, goal)
-    if type(pursuit) in (MatchingPursuit, SubspacePursuit):
+    if type(pursuit) in BUILT_IN:
         return found
     if len(found) != len(goal.counts):
         raise ValueError(f"the pursuit must give a list of codes, one for each of {goal.counts}")

@@ -25,10 +25,15 @@ def make_problem(
         source = dense.source
         diagonals = device.matmul(masks * xp.ones_like(signals), dense.squares.T)
         # What is left of an atom that the mask all but hides is rounding noise.
-        diagonals = diagonals * (diagonals > _visible_share(dictionary.dtype))
+        diagonals = diagonals * (diagonals > visible_share(dictionary.dtype))
     if ridge:
-        diagonals = diagonals + ridge * reciprocal(xp, dictionary.norms) ** 2 * (diagonals > 0)
+        diagonals = diagonals + ridge_on_atoms(dictionary, ridge) * (diagonals > 0)
     return Problem(source, dictionary.correlate(signals), diagonals, masks)
+
+
+def ridge_on_atoms(dictionary: Resident, ridge: float) -> Array:
+    """What a ridge on the coefficients of the atoms as given adds to each unit atom's square."""
+    return (ridge**0.5 * reciprocal(dictionary.device.xp, dictionary.norms)) ** 2
 
 
 def restrict(dictionary: Resident, observed: np.ndarray) -> ResidentDense:
@@ -36,14 +41,14 @@ def restrict(dictionary: Resident, observed: np.ndarray) -> ResidentDense:
     device, dtype = dictionary.device, dictionary.dtype
     visible = device.columns(dictionary.dense.atoms, np.flatnonzero(observed))
     unit, norms = unit_rows(device, visible, "dictionary")
-    seen = norms**2 > _visible_share(dtype)
+    seen = norms**2 > visible_share(dtype)
     unit[device.upload(~seen)] = 0
     return ResidentDense(
         device, unit, dictionary.norms * device.upload((norms * seen).astype(dtype))
     )
 
 
-def _visible_share(dtype: np.dtype) -> float:
+def visible_share(dtype: np.dtype) -> float:
     return 1e4 * Limits.of(dtype).noise
 
 
@@ -53,3 +58,8 @@ def gram_pays(
     """Whether the whole Gram matrix is quicker than the rows needed, and fits with ease."""
     size = n_atoms**2 * dtype.itemsize
     return 6 * n_rows_needed >= n_atoms and (held or size < 2**26 or 4 * size < device.free_bytes())
+
+
+def shortlist_pays(n_atoms: int, count: int) -> bool:
+    """Whether a shortlist is clearly quicker than exact OMP, on the CPU with the Gram matrix."""
+    return n_atoms >= 1000 and count >= 100

@@ -30,8 +30,9 @@ class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     n_nonzero_coefs : int, optional
         The most atoms in a code. By default a tenth of the features or atoms, whichever are fewer;
         with `max_error`, no bound.
-    method : {"ormp", "omp", "sp"}
-        Order-recursive OMP (the default, and the lowest error), OMP, or Subspace Pursuit.
+    method : {"ormp", "omp", "shortlist", "sp"}
+        Order-recursive OMP (the default, and the lowest error); textbook OMP; order-recursive steps
+        among a short list of atoms, which is quicker for long codes; or Subspace Pursuit.
     use_gram : bool, optional
         Whether to hold the n_components² Gram matrix. By default, if it fits in memory, and either
         takes at most 256 MiB or pays within one call.

@@ -13,16 +13,19 @@ import numpy as np
 from trainlets.kernels.cpu.atoms import gram, rows, update
 from trainlets.kernels.cpu.atoms.sources import DenseAtoms, SparseAtoms, StoredGram
 from trainlets.kernels.cpu.omp import pursuit as omp
+from trainlets.kernels.cpu.omp import shortlist
 from trainlets.kernels.cpu.subspace import pursuit as subspace
 from trainlets.kernels.cpu.vectors.simd import aligned_zeros, count_lanes
 from trainlets.kernels.cpu.vectors.tiles import tiled_zeros
 from trainlets.kernels.layouts import (
     Array,
+    CoarseMemory,
     Codes,
     GreedyRule,
     Limits,
     Move,
     Problem,
+    Rounds,
     Rows,
     Separable,
 )
@@ -38,6 +41,7 @@ class CpuDevice:
 
     xp: Any = np
     block_elements = 2**22
+    gains_by_shortlist = True
 
     def __init__(self, n_jobs: int | None = None) -> None:
         self.threads = count_threads(n_jobs)
@@ -164,21 +168,27 @@ class CpuDevice:
         out[signals, codes.indices[signals, slots]] = codes.values[signals, slots]
         return out
 
-    def update(self, atoms: Rows, memory: Array, move: Move, counts: np.ndarray) -> Rows:
+    def update(
+        self, atoms: Rows, memory: Array | CoarseMemory, move: Move, counts: np.ndarray
+    ) -> Rows:
+        coarse = isinstance(memory, CoarseMemory)
+        shape = (memory.levels if coarse else memory).shape
         # A custom thresholding chooses these, and may have altered the move.
-        shapes = {(len(atoms.indptr) - 1, move.rows.shape[1]), (len(counts), memory.shape[1])}
-        if shapes != {memory.shape} or move.weights.shape != (len(move.rows), len(memory)):
-            raise ValueError(f"the move and the counts must fit atoms of shape {memory.shape}")
+        shapes = {(len(atoms.indptr) - 1, move.rows.shape[1]), (len(counts), shape[1])}
+        if shapes != {shape} or move.weights.shape != (len(move.rows), shape[0]):
+            raise ValueError(f"the move and the counts must fit atoms of shape {shape}")
         if np.min(counts) < 0:
             raise ValueError("an atom cannot keep a negative number of entries")
-        move = move._replace(rows=self.upload(move.rows.astype(memory.dtype, copy=False)))
+        dtype = (memory.units if coarse else memory).dtype
+        move = move._replace(rows=self.upload(move.rows.astype(dtype, copy=False)))
         indptr = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
-        out = Rows(indptr, np.zeros(indptr[-1], np.int32), np.zeros(indptr[-1], memory.dtype))
-        parallel_for(
-            lambda i, j: update.update_atoms(out, atoms, memory, move, i, j),
+        out = Rows(indptr, np.zeros(indptr[-1], np.int32), np.zeros(indptr[-1], dtype))
+        apply = update.update_coarsely if coarse else update.update_atoms
+        self._spread(
+            lambda work, i, j: apply(out, atoms, memory, move, work, i, j),
+            lambda: update.Workspace.allocate(move),
             len(counts),
-            max(16, 2**20 // memory.shape[1]),
-            self.threads,
+            max(16, 2**20 // shape[1]),
         )
         return out
 
@@ -196,18 +206,27 @@ class CpuDevice:
     def sparse_source(self, atoms: Rows, basis_gram: Separable) -> SparseAtoms:
         return SparseAtoms.of(atoms, basis_gram)
 
-    def omp(self, problem: Problem, rule: GreedyRule) -> list[Codes]:
+    def omp(self, problem: Problem, rule: GreedyRule, rounds: Rounds | None = None) -> list[Codes]:
         problem, depth = _with_masks(problem), int(rule.counts[-1])
         n_signals, n_atoms = problem.correlations.shape
         supports = np.zeros((n_signals, depth), np.int32)
         values = np.zeros((len(rule.counts), n_signals, depth), problem.correlations.dtype)
-        light = n_atoms * depth**2 <= _LIGHT_WORK
-        self._spread(
-            lambda work, i, j: omp.omp(supports, values, problem, rule, *work, i, j),
-            lambda: omp.allocate(problem, depth),
-            n_signals,
-            max(1, 2**23 // (n_atoms * depth * (depth + 8)), n_signals // 4 * light),
-        )
+        given, light = (supports, values, problem, rule), n_atoms * depth**2 <= _LIGHT_WORK
+        chunk = max(1, 2**23 // (n_atoms * depth * (depth + 8)), n_signals // 4 * light)
+        if rounds is not None and isinstance(problem.source, StoredGram):
+            self._spread(
+                lambda work, i, j: shortlist.shortlist_omp(*given, rounds, work, i, j),
+                lambda: shortlist.allocate(problem, depth, rounds),
+                n_signals,
+                chunk,
+            )
+        else:
+            self._spread(
+                lambda work, i, j: omp.omp(*given, *work, i, j),
+                lambda: omp.allocate(problem, depth),
+                n_signals,
+                chunk,
+            )
         return [Codes(supports[:, :c], v[:, :c]) for c, v in zip(rule.counts, values, strict=True)]
 
     def subspace_pursuit(self, problem: Problem, count: int, max_iter: int, cg_iter: int) -> Codes:

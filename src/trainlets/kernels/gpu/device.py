@@ -11,6 +11,7 @@ from torch import Tensor
 from trainlets.kernels.gpu import rows, subspace
 from trainlets.kernels.gpu.omp import Selection, select_stepwise, solve
 from trainlets.kernels.gpu.rows import Factors
+from trainlets.kernels.gpu.shortlist import select_from_lists
 from trainlets.kernels.gpu.sources import (
     DenseAtoms,
     SparseAtoms,
@@ -18,7 +19,7 @@ from trainlets.kernels.gpu.sources import (
     select_goals,
     select_signals,
 )
-from trainlets.kernels.layouts import Codes, GreedyRule, Move, Problem, Rows, Separable
+from trainlets.kernels.layouts import TOP_LEVEL, CoarseMemory, Codes, GreedyRule, Move, Problem, Rounds, Rows, Separable
 from trainlets.runtime.memory import free_memory
 
 # Atoms in a block of the Gram matrix. Smaller blocks skip more of its symmetric half.
@@ -30,6 +31,7 @@ class TorchDevice:
 
     xp: Any = torch
     block_elements = 2**26
+    gains_by_shortlist = False
 
     def __init__(self, name: str) -> None:
         self.place = torch.device(name)
@@ -108,7 +110,17 @@ class TorchDevice:
     def densify(self, codes: Codes, n_atoms: int) -> Tensor:
         return subspace.spread(codes.indices.long(), codes.values, n_atoms)
 
-    def update(self, atoms: Rows, memory: Tensor, move: Move, counts: np.ndarray) -> Rows:
+    def update(
+        self, atoms: Rows, memory: Tensor | CoarseMemory, move: Move, counts: np.ndarray
+    ) -> Rows:
+        if isinstance(memory, CoarseMemory):
+            dense = memory.levels * memory.units[:, None]
+            updated = self.update(atoms, dense, move, counts)
+            rows.zero_entries(dense, updated)
+            peaks = torch.linalg.vector_norm(dense, torch.inf, dim=1)
+            memory.units.copy_((peaks / TOP_LEVEL).clamp(min=torch.finfo(peaks.dtype).tiny))
+            memory.levels.copy_(dense.div_(memory.units[:, None]).round_())
+            return updated
         if move.absorbs:
             rows.zero_entries(memory, atoms)
         memory.mul_(move.decay[:, None]).addmm_(move.weights.T, move.rows)
@@ -140,11 +152,16 @@ class TorchDevice:
         transposed = rows.transpose(atoms, basis_gram.n_inputs)
         return SparseAtoms(atoms, transposed, basis_gram, self._multiply)
 
-    def omp(self, problem: Problem, rule: GreedyRule) -> list[Codes]:
-        parts = []
-        for chunk in self._chunks(problem, self._omp_elements(problem, int(rule.counts[-1]))):
+    def omp(self, problem: Problem, rule: GreedyRule, rounds: Rounds | None = None) -> list[Codes]:
+        select, depth, parts = self._select, int(rule.counts[-1]), []
+        elements = self._omp_elements(problem, depth)
+        if rounds is not None and isinstance(problem.source, StoredGram):
+            select = partial(select_from_lists, rounds=rounds)
+            listed = int(rounds.lengths.max())
+            elements = 8 * problem.correlations.shape[1] + 3 * (depth + listed) ** 2
+        for chunk in self._chunks(problem, elements):
             some, own = select_signals(problem, chunk), select_goals(rule, chunk)
-            parts.append(solve(self._select(some, own), some, own))
+            parts.append(solve(select(some, own), some, own))
         return [_stack(level) for level in zip(*parts, strict=True)]
 
     def subspace_pursuit(self, problem: Problem, count: int, max_iter: int, cg_iter: int) -> Codes:

@@ -27,12 +27,14 @@ def weights_and_floors(problem: Problem, rule: GreedyRule) -> tuple[Tensor, Tens
     return rule.weights / norms, (rule.limits.independence * diagonals).clamp(min=tiny)
 
 
-def select_stepwise(problem: Problem, rule: GreedyRule) -> Selection:
+def select_stepwise(problem: Problem, rule: GreedyRule, outside: Tensor | None = None) -> Selection:
+    """`outside`, if given, has the atoms' squared norms outside an earlier span, and is updated."""
     correlations, depth = problem.correlations.clone(), int(rule.counts[-1])
     n_signals, n_atoms = correlations.shape
     diagonals = problem.diagonals.expand(n_signals, -1)
     weights, floors = weights_and_floors(problem, rule)
-    outside, energies = diagonals.clone(), torch.ones_like(rule.min_energies)
+    outside = diagonals.clone() if outside is None else outside
+    energies = torch.ones_like(rule.min_energies)
     directions = correlations.new_empty(n_signals, depth, n_atoms)
     signals = torch.arange(n_signals, device=correlations.device)
     going = torch.ones_like(signals, dtype=torch.bool)

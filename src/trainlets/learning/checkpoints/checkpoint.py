@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from trainlets.kernels.layouts import Rows
+from trainlets.learning.atom_memory import memory_from_file, memory_to_file
 from trainlets.learning.checkpoints.migration import from_version_1
 from trainlets.learning.checkpoints.part_identity import identify
 from trainlets.learning.loop import HISTORY_COLUMNS, History, check_history
@@ -30,7 +31,7 @@ def snapshot(training: Training) -> dict[str, np.ndarray]:
     return {
         **{name: download(part) for name, part in training.atoms._asdict().items()},
         **{f"notes.{name}": download(note) for name, note in training.notes.items()},
-        "memory": download(training.memory),
+        **memory_to_file(training.device, training.memory),
         "uses": training.uses,
     }
 
@@ -41,7 +42,7 @@ def restore(training: Training, history: History, state: dict[str, np.ndarray]) 
     notes = {k.removeprefix("notes."): note for k, note in state.items() if k.startswith("notes.")}
     check_notes(notes)
     training.notes = {name: upload(note) for name, note in notes.items()}
-    training.memory = upload(check_array(state["memory"], "memory", training.shape, dtype))
+    training.set_memory(memory_from_file(state, training.shape, dtype))
     training.uses = check_array(state["uses"], "uses", (training.n_atoms,), np.int64).copy()
     columns = {column: state[f"history.{column}"] for column in HISTORY_COLUMNS}
     check_history(columns)

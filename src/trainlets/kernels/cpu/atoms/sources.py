@@ -14,7 +14,7 @@ from trainlets.kernels.cpu.atoms.gram import fill_fields, gram_block
 from trainlets.kernels.cpu.atoms.rows import add_rows, add_sparse_row, dot_sparse_row, transform
 from trainlets.kernels.cpu.compiler import UNCOUNTED_OPTIONS
 from trainlets.kernels.cpu.vectors.simd import aligned_zeros, count_lanes, lanes_of, peek, poke
-from trainlets.kernels.cpu.vectors.tiles import GROUP, subtract_product, subtract_rows
+from trainlets.kernels.cpu.vectors.tiles import GROUP, column_offset, subtract_product, subtract_rows
 from trainlets.kernels.layouts import Array, Rows, Separable
 
 
@@ -32,6 +32,20 @@ class DenseAtoms(NamedTuple):
 
     def scratch(self, n_rows: int) -> Array:
         return aligned_zeros((n_rows + GROUP, self.atoms.shape[1]), self.atoms.dtype)
+
+
+class VisibleAtoms(NamedTuple):
+    """The `size[0]` features that one signal's mask shows, in tiles. It gives a row at a time."""
+
+    features: Array
+    size: Array
+
+    @classmethod
+    def like(cls, features: Array) -> "VisibleAtoms":
+        return cls(aligned_zeros(features.shape, features.dtype), np.zeros(1, np.int64))
+
+    def scratch(self, n_rows: int) -> Array:
+        return np.empty((1, self.features.shape[1]), self.features.dtype)
 
 
 class SparseAtoms(NamedTuple):
@@ -107,6 +121,18 @@ def _dense_rows(
         subtract_product(out, slots, source.features, scratch, n_features)
     elif len(chosen) == 1:
         subtract_rows(out[slots[0]], source.features, scratch[0], np.int64(0), n_features)
+
+
+@_for(fetch_rows, VisibleAtoms)
+def _visible_row(
+    source: VisibleAtoms, mask: Array, scratch: Array, chosen: Array, out: Array, slots: Array
+) -> None:
+    features, size = source.features, source.size[0]
+    at = column_offset(features, np.int64(chosen[0]))
+    for t in range(size):
+        poke(scratch, t, -peek(features, at + t * features.shape[2]))
+    out[slots[0]] = 0
+    subtract_rows(out[slots[0]], features, scratch[0], np.int64(0), size)
 
 
 @_for(fetch_rows, SparseAtoms)

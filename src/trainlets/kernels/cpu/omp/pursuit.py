@@ -9,16 +9,16 @@ from trainlets.kernels.cpu.compiler import helper, kernel
 from trainlets.kernels.cpu.omp.lookahead import Plan, Pool, find_slot, is_due, refill, reset_pool
 from trainlets.kernels.cpu.omp.step import (
     CORRELATION,
-    FLOOR,
     OUTSIDE,
-    SCORE,
-    WEIGHT,
     Greedy,
     add_direction,
     best_atom,
+    helps,
     measure_direction,
     read_column,
+    set_norms,
 )
+from trainlets.kernels.cpu.omp.triangle import solve_prefixes
 from trainlets.kernels.cpu.vectors.simd import aligned_zeros, count_lanes, peek, poke
 from trainlets.kernels.layouts import Array, GreedyRule, Problem
 
@@ -33,6 +33,22 @@ class Workspace(NamedTuple):
     row: Array
     first_slot: Array
     scratch: Array
+
+    @classmethod
+    def allocate(cls, source: Any, depth: int, n_atoms: int, dtype: Any, block: int) -> "Workspace":
+        """For fetching `block` rows of the Gram matrix at a time."""
+        greedy = Greedy.allocate(depth, n_atoms, dtype)
+        width = greedy.state.shape[1]
+        in_place = isinstance(source, StoredGram) and width == n_atoms
+        return cls(
+            greedy=greedy,
+            factor=np.empty((depth, depth), dtype),
+            along=np.empty(depth, dtype),
+            gram=source.gram if in_place else np.empty((0, 0), dtype),
+            row=aligned_zeros((1, width), dtype),
+            first_slot=np.zeros(1, np.int32),
+            scratch=source.scratch(block),
+        )
 
 
 def plan_lookahead(source: Any, n_atoms: int, depth: int, dtype: Any) -> Plan | None:
@@ -49,20 +65,9 @@ def plan_lookahead(source: Any, n_atoms: int, depth: int, dtype: Any) -> Plan | 
 
 def allocate(problem: Problem, depth: int) -> tuple[Workspace, Pool | None]:
     n_atoms, dtype = problem.correlations.shape[1], problem.correlations.dtype
-    greedy = Greedy.allocate(depth, n_atoms, dtype)
-    width = greedy.state.shape[1]
     plan = plan_lookahead(problem.source, n_atoms, depth, dtype)
-    in_place = isinstance(problem.source, StoredGram) and width == n_atoms
-    work = Workspace(
-        greedy=greedy,
-        factor=np.empty((depth, depth), dtype),
-        along=np.empty(depth, dtype),
-        gram=problem.source.gram if in_place else np.empty((0, 0), dtype),
-        row=aligned_zeros((1, width), dtype),
-        first_slot=np.zeros(1, np.int32),
-        scratch=problem.source.scratch(plan.block if plan else 1),
-    )
-    return work, Pool.allocate(plan, depth, n_atoms, width, dtype) if plan else None
+    work = Workspace.allocate(problem.source, depth, n_atoms, dtype, plan.block if plan else 1)
+    return work, Pool.allocate(plan, depth, n_atoms, work.row.shape[1], dtype) if plan else None
 
 
 @kernel
@@ -77,11 +82,11 @@ def omp(
     stop: int,
 ) -> None:
     """Code some signals into `supports` (signal, step) and `values` (count, signal, step)."""
-    _code_signals(supports, values, problem, rule, work, pool, start, stop)
+    code_signals(supports, values, problem, rule, work, pool, start, stop)
 
 
 @helper
-def _code_signals(
+def code_signals(
     supports: Array,
     values: Array,
     problem: Any,
@@ -96,14 +101,11 @@ def _code_signals(
     for signal in range(start, stop):
         diagonal = problem.diagonals[min(signal, len(problem.diagonals) - 1)]
         mask = problem.masks[min(signal, len(problem.masks) - 1)]
+        correlations = problem.correlations[signal]
         if signal == start or len(problem.diagonals) > 1:
-            _set_norms(state, diagonal, rule)
+            set_norms(state, diagonal, rule)
         for atom in range(n_atoms):
-            poke(
-                state,
-                CORRELATION * width + atom,
-                peek(problem.correlations, signal * n_atoms + atom),
-            )
+            poke(state, CORRELATION * width + atom, peek(correlations, atom))
         for atom in range(n_atoms):
             poke(state, OUTSIDE * width + atom, peek(diagonal, atom))
         if pool is not None:
@@ -111,10 +113,8 @@ def _code_signals(
 
         support, energy, step = supports[signal], 1.0, np.int64(0)
         atom, goal = best_atom(state, rule.recursive), rule.min_energies[signal]
-        while energy > goal and peek(state, SCORE * width + atom) > rule.min_scores[signal]:
-            correlation = peek(state, CORRELATION * width + atom)
-            if correlation * correlation <= rule.limits.noise * peek(diagonal, atom):
-                break
+        least = rule.min_scores[signal]
+        while energy > goal and helps(state, atom, peek(diagonal, atom), least, rule):
             support[step], overlaps = atom, work.factor[step]
             read_column(overlaps, greedy.directions, atom, np.int64(0), step)
             overlaps[step], work.along[step] = measure_direction(state, atom)
@@ -137,34 +137,4 @@ def _code_signals(
             atom = add_direction(greedy, atom, rows[slot], overlaps, cleared, step, rule.recursive)
             step += 1
 
-        for level in range(len(rule.counts)):
-            size, x = min(step, rule.counts[level]), values[level, signal]
-            # Any prefix of the support is a valid code, so back away from an unstable one.
-            while _solve(x, work, size, support, diagonal) > rule.limits.cancellation:
-                x[:size] = 0
-                size -= 1 + size // 16
-
-
-@helper
-def _set_norms(state: Array, diagonal: Array, rule: GreedyRule) -> None:
-    width, independence = state.shape[1], state.dtype.type(rule.limits.independence)
-    tiny = np.finfo(state.dtype).tiny
-    for atom in range(len(diagonal)):
-        poke(state, FLOOR * width + atom, max(independence * peek(diagonal, atom), tiny))
-    for atom in range(len(diagonal)):
-        norm = state.dtype.type(1) if rule.recursive else max(peek(diagonal, atom), tiny)
-        poke(state, WEIGHT * width + atom, peek(rule.weights, atom) / norm)
-
-
-@helper(inline=True)
-def _solve(x: Array, work: Workspace, size: int, support: Array, diagonal: Array) -> float:
-    """Back-substitute for the first `size` atoms; return the energy of their separate parts."""
-    depth, energy = len(work.factor), 0.0
-    for t in range(size):
-        x[t] = work.along[t]
-    for t in range(size - 1, -1, -1):
-        value = x[t] = x[t] / work.factor[t, t]
-        energy += value * value * diagonal[support[t]]
-        for s in range(t):
-            poke(x, s, peek(x, s) - value * peek(work.factor, t * depth + s))
-    return energy
+        solve_prefixes(values, signal, work.factor, work.along, step, support, diagonal, rule)

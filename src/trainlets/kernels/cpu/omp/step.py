@@ -21,7 +21,7 @@ from trainlets.kernels.cpu.vectors.simd import (
     zero_unless_above,
 )
 from trainlets.kernels.cpu.vectors.tiles import column_offset, subtract_tile, tiled_zeros
-from trainlets.kernels.layouts import Array
+from trainlets.kernels.layouts import Array, GreedyRule
 
 # The rows of `Greedy.state`: each atom's correlation with the residual; the squared norm of
 # its part outside the chosen span; the least such norm that counts; its weight; its score.
@@ -37,6 +37,25 @@ class Greedy(NamedTuple):
     def allocate(cls, depth: int, n_atoms: int, dtype: Any) -> "Greedy":
         directions = tiled_zeros(depth, n_atoms, dtype)
         return cls(directions, aligned_zeros((5, len(directions) * directions.shape[2]), dtype))
+
+
+@helper
+def set_norms(state: Array, diagonal: Array, rule: GreedyRule) -> None:
+    width, independence = state.shape[1], state.dtype.type(rule.limits.independence)
+    tiny = np.finfo(state.dtype).tiny
+    for atom in range(len(diagonal)):
+        poke(state, FLOOR * width + atom, max(independence * peek(diagonal, atom), tiny))
+    for atom in range(len(diagonal)):
+        norm = state.dtype.type(1) if rule.recursive else max(peek(diagonal, atom), tiny)
+        poke(state, WEIGHT * width + atom, peek(rule.weights, atom) / norm)
+
+
+@helper(inline=True)
+def helps(state: Array, atom: int, diagonal: float, min_score: float, rule: GreedyRule) -> bool:
+    """Whether the atom scores enough, and by more than rounding."""
+    correlation = peek(state, CORRELATION * state.shape[1] + atom)
+    scores = peek(state, SCORE * state.shape[1] + atom) > min_score
+    return scores and correlation * correlation > rule.limits.noise * diagonal
 
 
 @helper(inline=True)

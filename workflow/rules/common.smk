@@ -79,6 +79,15 @@ def minutes_to_train(run, threads):
     return costs.minutes(costs.training_seconds(COSTED[run.name], COSTED, faces, threads))
 
 
+def turn_to_train(run, seed):
+    """A priority by which one seed's runs of a group follow one another.
+
+    Those are the pairs that claims compare, so a drift in the machine's speed hits them alike.
+    """
+    groups = list(dict.fromkeys(each.group for each in RUNS.values()))
+    return 1 + 1 / (1 + int(seed) * len(groups) + groups.index(run.group))
+
+
 def histories(runs):
     return [f"{RESULTS}/runs/{run.name}/steps/seed{n}.csv" for run in runs for n in run.all_seeds]
 

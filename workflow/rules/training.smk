@@ -24,7 +24,7 @@ for run in RUNS.values():
         log:
             f"{LOGS}/train/{run.name}/seed{{seed}}.log",
         # Once the machine is empty, these follow one another, and what needs them can overlap.
-        priority: int(reserved > 1)
+        priority: lambda wildcards, run=run, alone=reserved > 1: alone * turn_to_train(run, wildcards.seed)
         conda:
             ENV
         threads: reserved

@@ -55,6 +55,7 @@ class Benchmarks:
         dictionaries = {name: dictionary for name, (_, dictionary) in timed.items()}
         sizes = coding.main_sizes(self.seen, self.unseen, dictionaries, self.repeats)
         races = show_races("per signal", sizes)
+        show_races("per face", coding.shortlists(self.unseen, dictionaries, self.repeats))
         large, spams = dictionaries["Experiment 2"], races["Experiment 2"]["SPAMS"]
         show_races("per face", coding.other_pursuits(self.unseen, large, spams, self.repeats))
         show(
@@ -75,7 +76,7 @@ class Benchmarks:
         )
         iterations = show_races("per iteration", ksvd.compare(2 * self.repeats))
         shown = {f"Coding: {SHOWN[name]}": results for name, results in races.items()}
-        shown["An AK-SVD iteration"] = iterations["AK-SVD iteration, float32"]
+        shown["An AK-SVD iteration, in float64"] = iterations["AK-SVD iteration"]
         charts.draw_speed(shown, self.folder / "speed.png", self.stamp)
         print(f"\nNumPy's matrix product: {overheads.product_rate() / 1e9:.0f} GFLOP/s")
 
@@ -93,14 +94,12 @@ class Benchmarks:
     def learning(self):
         def rows():
             for index, (task, inputs) in enumerate(learning.tasks(self.seen, self.unseen)):
-                curves, model = learning.compare(*inputs, peers=index == 0)
+                curves, model = learning.compare(*inputs)
                 if index == 0:
                     self.model = model
-                    charts.draw_learning(curves, self.folder / "learning.png", self.stamp)
                 seconds, errors = curves.pop("trainlets")
                 yield task, "trainlets", duration(seconds[-1]), f"{errors[-1]:.2f}", "", ""
                 for name, (times, theirs) in curves.items():
-                    # A peer is judged at its best, although it was given more time.
                     best = theirs.min()
                     passed = seconds[errors <= best]
                     gain = f"{20 * np.log10(best / errors[-1]):.2f}"

@@ -1,6 +1,7 @@
 """Each library's pursuit as `make(case) -> code(signals, masks)`, on the same threads."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import scipy.sparse
@@ -15,11 +16,22 @@ def trainlets(case, **changes):
     )
 
 
+def trainlets_dense(case):
+    return trainlets(replace(case, dictionary=case.dense()))
+
+
+def trainlets_coder(case):
+    coder = tl.SparseCoder(case.dictionary, case.count, n_jobs=case.threads)
+    return lambda signals, _: coder.transform(signals)
+
+
 def spams(case):
     import spams
 
     atoms = np.asfortranarray(case.dense().T)
     options = {"L": case.count, "eps": (case.max_error or 0) ** 2, "numThreads": case.threads}
+    # Unless it is given this, SPAMS ends its codes early at random.
+    options["lambda1"] = 0.0
 
     def code(signals, masks):
         if masks is None:
@@ -29,20 +41,16 @@ def spams(case):
     return code
 
 
-def scikit_learn(case):
-    from sklearn.linear_model import orthogonal_mp_gram
+def scikit_learn(case, n_jobs):
+    """Its pursuit holds the GIL, so it takes more cores only as processes."""
+    from sklearn.decomposition import sparse_encode
 
     warnings.filterwarnings("ignore", "Orthogonal matching pursuit ended prematurely")
     atoms, gram = case.dense(), case.gram()
-    count, tolerance = (None, case.max_error**2) if case.max_error else (case.count, None)
-
-    def code(signals, _):
-        norms = np.vecdot(signals, signals)
-        return orthogonal_mp_gram(
-            gram(), atoms @ signals.T, n_nonzero_coefs=count, tol=tolerance, norms_squared=norms
-        ).T.reshape(len(signals), -1)
-
-    return code
+    return lambda signals, _: sparse_encode(
+        signals, atoms, gram=gram(), algorithm="omp", n_nonzero_coefs=case.count,
+        n_jobs=min(n_jobs, len(signals)), check_input=False,
+    )  # fmt: skip
 
 
 def dictlearn(case):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from statistics import median
 from typing import Any
 
@@ -15,11 +15,16 @@ from benchmarks.data import SIZES, centred, patches, rmse
 from benchmarks.measure import Result, apart, clock
 from trainlets.runtime.threads import count_threads
 
+# Each peer's pursuit, and its settings, of which the quickest counts.
 PEERS = {
-    "SPAMS": coders.spams,
-    "scikit-learn": coders.scikit_learn,
-    "dictlearn": coders.dictlearn,
+    "SPAMS": ("ormp", [coders.spams]),
+    "scikit-learn": (
+        "omp",
+        [partial(coders.scikit_learn, n_jobs=n) for n in {1, count_threads(None)}],
+    ),
+    "dictlearn": ("omp", [coders.dictlearn]),
 }
+_TOLERANCE = 0.005
 
 
 @dataclass(frozen=True)
@@ -56,13 +61,24 @@ def time_coder(make, case, repeats, fewer=False):
     return Result(seconds, error, megabytes)
 
 
-def _time_coder(make, case, repeats, fewer):
-    signals, code = case.signals(), make(case)
-    scored = max(1, len(signals) // case.share)
-    signals = signals[: scored if fewer else None]
-    masks = None
+def _inputs(case):
+    """The signals, their masks, and how many of them are scored."""
+    signals, masks = case.signals(), None
     if case.observed < 1:
         masks = np.random.default_rng(0).random(signals.shape) < case.observed
+    return signals, masks, max(1, len(signals) // case.share)
+
+
+def _our_error(case, method):
+    signals, masks, scored = _inputs(case)
+    code = coders.trainlets(case, method=method)
+    codes = code(signals[:scored], None if masks is None else masks[:scored])
+    return rmse(signals[:scored], codes, case.dictionary)
+
+
+def _time_coder(make, case, repeats, fewer):
+    (signals, masks, scored), code = _inputs(case), make(case)
+    signals = signals[: scored if fewer else None]
 
     def run(n):
         return clock(code, signals[:n], None if masks is None else masks[:n])
@@ -79,11 +95,17 @@ def _time_coder(make, case, repeats, fewer):
     return median(times) / (len(signals) - base), error
 
 
-def race(case, repeats, peers=tuple(PEERS)):
-    results = {"trainlets": time_coder(coders.trainlets, case, repeats)}
+def race(case, repeats, peers=tuple(PEERS), ours=coders.trainlets):
+    """Exits if a peer's error is not ours with the same pursuit, for then its time means nothing."""
+    results = {"trainlets": time_coder(ours, case, repeats)}
+    our_error = cache(partial(_our_error, case))
     for name in peers:
-        slow = name != "SPAMS"
-        results[name] = time_coder(PEERS[name], case, 1 if slow else repeats, fewer=slow)
+        slow, (method, settings) = name != "SPAMS", PEERS[name]
+        results[name] = result = min(
+            time_coder(make, case, 1 if slow else repeats, fewer=slow) for make in settings
+        )
+        if not abs(result.error - our_error(method)) <= _TOLERANCE * our_error(method):
+            raise SystemExit(f"{name}'s RMSE is {result.error}, but ours is {our_error(method)}")
     return results
 
 
@@ -102,7 +124,23 @@ def face_case(unseen, name, dictionary):
 def main_sizes(seen, unseen, dictionaries, repeats):
     yield "8×8 patches", race(patch_case(seen, unseen, 8, 256, 8, 100_000), repeats)
     for name, dictionary in dictionaries.items():
-        yield name, race(face_case(unseen, name, dictionary), repeats)
+        case = face_case(unseen, name, dictionary)
+        ours, *peers = race(case, repeats).items()
+        dense = "trainlets, dense atoms", time_coder(coders.trainlets_dense, case, repeats)
+        yield name, dict([ours, dense, *peers])
+
+
+def shortlists(unseen, dictionaries, repeats):
+    for name, dictionary in dictionaries.items():
+        case = face_case(unseen, name, dictionary)
+        methods = {"trainlets": "shortlist", "our exact pursuit": "ormp", "our textbook OMP": "omp"}
+        yield (
+            f"Shortlist, {name}",
+            {
+                label: time_coder(partial(coders.trainlets, method=method), case, repeats)
+                for label, method in methods.items()
+            },
+        )
 
 
 def other_pursuits(unseen, dictionary, spams, repeats):
@@ -167,6 +205,8 @@ def wide(seen, unseen, dictionary, repeats):
         cases[f"{side}×{side}, {n_atoms:,} atoms, {count} non-zeros"] = case
     for name, case in cases.items():
         yield name, race(case, repeats)
+    for name in ("one patch", "a hundred patches"):
+        yield f"{name}, SparseCoder", race(cases[name], repeats, ["SPAMS"], coders.trainlets_coder)
     for name, case in {"patches": small, "faces": faces}.items():
         both, one = (
             time_coder(coders.trainlets, c, repeats) for c in (case, replace(case, threads=1))

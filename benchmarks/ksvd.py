@@ -1,7 +1,7 @@
 """Time an iteration of each K-SVD update against dictlearn.
 
 Both learn 256 atoms from the same 2,048 patches and the same start, with 8 non-zeros and textbook
-OMP. dictlearn always works in float64, and codes with Numba.
+OMP. dictlearn always works in float64, so that is the precision of the race. It codes with Numba.
 """
 
 from functools import partial
@@ -20,12 +20,17 @@ ITERATIONS = 10
 
 
 def compare(repeats):
-    for update, dtype in [*((name, "float32") for name in NAMES), ("aksvd", "float64")]:
+    entrants = {
+        "trainlets": ("trainlets", "float64"),
+        "trainlets, float32": ("trainlets", "float32"),
+        "dictlearn": ("dictlearn", "float64"),
+    }
+    for update, name in NAMES.items():
         results = {}
-        for library in ("trainlets", "dictlearn"):
+        for label, (library, dtype) in entrants.items():
             (seconds, error), megabytes = apart(_time, library, update, dtype, repeats)
-            results[library] = Result(seconds, error, megabytes)
-        yield f"{NAMES[update]} iteration, {dtype}", results
+            results[label] = Result(seconds, error, megabytes)
+        yield f"{name} iteration", results
 
 
 def _time(library, update, dtype, repeats):

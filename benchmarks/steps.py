@@ -13,6 +13,7 @@ BATCH_SIZE = 128
 PUBLISHED = {"update": "published", "pursuit": "omp"}
 VARIANTS = {
     "defaults": {},
+    "defaults, exact pursuit": {"pursuit": "ormp"},
     "published": PUBLISHED,
     "published, global thresholding": PUBLISHED | {"thresholding": "global"},
     "published, SP": PUBLISHED | {"pursuit": "sp"},

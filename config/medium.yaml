@@ -44,6 +44,7 @@ beyond:
     adaptive_step: {seeds: 1}
     adaptive: {seeds: 1}
     adaptive_ORMP: {seeds: 1}
+    adaptive_shortlist: {seeds: 1}
   settings: {train: 1920, n_components: 400, n_nonzero_coefs: 43, seeds: 2}
   vary:
     atom_nonzeros: [33, 327]

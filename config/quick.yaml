@@ -81,6 +81,8 @@ experiment2:
     # Its control: these two differ only in the pursuit.
     SP_Gram: {pursuit: sp, use_gram: true, n_sweeps: 8}
     OMP_parallel: {use_gram: true, n_sweeps: 8}
+    # Beyond the report.
+    shortlist: {pursuit: shortlist, use_gram: true, n_sweeps: 8}
   controls:
     SP_no_Gram: {pursuit: sp, use_gram: false, n_sweeps: 1, max_time: 1}
     OMP_no_Gram_parallel: {use_gram: false, n_sweeps: 1, max_time: 1}
@@ -123,6 +125,7 @@ beyond:
     adaptive_step: {update: "trainlets.study.crossed_starts:AdaptiveFromRandom", clearing: auto}
     adaptive: {update: adaptive, clearing: auto}
     adaptive_ORMP: {update: adaptive, clearing: auto, pursuit: ormp}
+    adaptive_shortlist: {update: adaptive, clearing: auto, pursuit: shortlist}
   settings: {train: 192, n_components: 48, atom_nonzeros: 98, n_nonzero_coefs: 8, alone: false}
   vary:
     clearing: [keep, random, post]

@@ -65,6 +65,28 @@ def greedy(signal, atoms, count, recursive=False, weights=1.0, ridge=0.0, min_sc
     return code
 
 
+def shortlist(signal, atoms, count, ends, lengths):
+    """For unit atoms, by projections in the signal's own space."""
+    support, known = [], np.ones(len(atoms))
+
+    def outside(vectors):
+        basis = np.linalg.qr(atoms[support].T)[0]
+        return vectors - vectors @ basis @ basis.T
+
+    def scores(which):
+        gains = (atoms[which] @ outside(signal)) ** 2 / np.maximum(known[which], 1e-9)
+        return gains * ~np.isin(which, support)
+
+    for end, length in zip(ends, lengths, strict=True):
+        listed = np.argsort(-scores(np.arange(len(atoms))))[:length]
+        while True:
+            known[listed] = (outside(atoms[listed]) ** 2).sum(1)
+            if len(support) >= min(end, count):
+                break
+            support.append(listed[scores(listed).argmax()])
+    return np.bincount(support, np.linalg.lstsq(atoms[support].T, signal)[0], len(atoms))
+
+
 def cgls(matrix, target, iterations):
     x, residual = np.zeros(matrix.shape[1]), target.copy()
     gradient = direction = matrix.T @ residual

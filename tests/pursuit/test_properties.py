@@ -49,7 +49,7 @@ def check_codes(codes, signals, atoms, count, mask=True, least_squares=True):
 
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
-@pytest.mark.parametrize("method", ["omp", "ormp", "sp"])
+@pytest.mark.parametrize("method", ["omp", "ormp", "shortlist", "sp"])
 def test_ties_masks_and_weights_leave_a_least_squares_code(size, method, device):
     n_atoms, n_features, count, use_gram = size
     if type(device).__name__ == "Rationed" and count > 20:
@@ -96,7 +96,7 @@ def test_a_tie_in_the_lookahead_never_spoils_a_code(count):
 
 @pytest.mark.parametrize("count", [3, 40])
 @pytest.mark.parametrize("use_gram", [False, True])
-@pytest.mark.parametrize("method", ["omp", "ormp", "sp"])
+@pytest.mark.parametrize("method", ["omp", "ormp", "shortlist", "sp"])
 def test_repeated_sparse_atoms_are_harmless(count, use_gram, method):
     random, single = np.random.default_rng(count), random_dictionary((12, 12), 60, 4, 0, np.float32)
     rows = single.coefficients[random.permutation(300) % 60]

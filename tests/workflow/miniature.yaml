@@ -23,7 +23,7 @@ experiment2:
 lighter: {atoms: [16, 32], runs: {SP_Gram: null, OMP_no_Gram_parallel: null}}
 evaluation: {percentages: [0.012, 0.024, 0.048], atoms_shown: 4}
 beyond:
-  learners: {adaptive_ORMP: null}
+  learners: {adaptive_ORMP: null, adaptive_shortlist: null}
   settings: {train: 24, n_components: 12, atom_nonzeros: 20, n_nonzero_coefs: 3}
   vary: {clearing: [keep], atom_nonzeros: [], n_components: [], max_similarity: []}
 own:

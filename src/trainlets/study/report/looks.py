@@ -24,6 +24,7 @@ _PURSUITS = {
     Label.OMP_NO_GRAM: (_BLACK, ":"),
     Label.OMP_NO_GRAM_PARALLEL: (_BROWN, ":"),
     Label.SP_NO_GRAM: (_PURPLE, ":"),
+    Label.SHORTLIST: (_GREEN, "-."),
 }
 # A colour and dashes for each shipped row. Figure 20 shows the last four groups together.
 _STOCK: dict[str, Mapping[Any, tuple[str, str]]] = {
@@ -33,6 +34,7 @@ _STOCK: dict[str, Mapping[Any, tuple[str, str]]] = {
         Label.ADAPTIVE_STEP: (_SKY, ":"),
         Label.ADAPTIVE: (_BLUE, "-"),
         Label.ADAPTIVE_ORMP: (_GREEN, "-"),
+        Label.ADAPTIVE_SHORTLIST: (_BLACK, "--"),
     },
     Group.LIGHTER: _PURSUITS,
     Group.TWO: _PURSUITS,
@@ -46,6 +48,7 @@ _LEARNERS: dict[str, str] = {
     Label.ADAPTIVE_STEP: "the adaptive step, from the published start",
     Label.ADAPTIVE: "the adaptive start and step",
     Label.ADAPTIVE_ORMP: "the same, with order-recursive pursuit",
+    Label.ADAPTIVE_SHORTLIST: "the same, with the shortlist pursuit",
 }
 # For users' rows, and unlike those above.
 _SPARE = ["#E7298A", "#999933", "#332288", "#44DDDD", "#882255", "#66CC33", "#AA44FF", "#999999"]

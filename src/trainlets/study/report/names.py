@@ -59,11 +59,13 @@ class Label(StrEnum):
     OMP_NO_GRAM = "OMP_no_Gram"
     OMP_NO_GRAM_PARALLEL = "OMP_no_Gram_parallel"
     SP_NO_GRAM = "SP_no_Gram"
+    SHORTLIST = "shortlist"
     # Beyond the report.
     ADAPTIVE_START = "adaptive_start"
     ADAPTIVE_STEP = "adaptive_step"
     ADAPTIVE = "adaptive"
     ADAPTIVE_ORMP = "adaptive_ORMP"
+    ADAPTIVE_SHORTLIST = "adaptive_shortlist"
 
 
 ATOMWISE = (Label.B, Label.C)

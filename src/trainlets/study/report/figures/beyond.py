@@ -26,19 +26,20 @@ def figures(lines: Lines, varied: Mapping[str, Sequence[str | float]]) -> Iterat
             name="beyond_adaptive_vs_published",
             title="The adaptive update against the published one",
             caption="Experiment 1's run B beside the adaptive update's start (single wavelets), "
-            "its step, both, and both with order-recursive pursuit (the library's defaults). The "
+            "its step, both, and both with order-recursive pursuit, exact or from a shortlist (the "
+            "library's defaults for short and long codes). The "
             "adaptive step does not clear. OMP measures the test error of all." + BAND,
             section=Section.BEYOND,
             plot=partial(curves.draw_errors, lines=published + learners, panels=BY_BOTH),
             tables={"curves": Table.CURVES.file(Experiment.BEYOND)},
             data=Stamp(Group.LEARNERS),
         )
-    if rivals := in_group(lines, Group.TWO, (Label.SP_GRAM, Label.OMP_PARALLEL)):
+    if rivals := in_group(lines, Group.TWO, (Label.SP_GRAM, Label.OMP_PARALLEL, Label.SHORTLIST)):
         yield Figure(
             name="beyond_parallel_omp_vs_sp",
-            title="OMP against SP on equal threads, both with the Gram matrix",
+            title="The pursuits on equal threads, all with the Gram matrix",
             caption="The comparison that the report left for later. SP measures the test error of "
-            "both." + BAND,
+            "all." + BAND,
             section=Section.BEYOND,
             plot=partial(curves.draw_errors, lines=rivals, panels=BY_BOTH),
             tables={"curves": Table.CURVES.file(Experiment.TWO)},

@@ -96,7 +96,7 @@ def _time_coder(make, case, repeats, fewer):
 
 
 def race(case, repeats, peers=tuple(PEERS), ours=coders.trainlets):
-    """Exits if a peer's error is not ours with the same pursuit, for then its time means nothing."""
+    """Exits if a peer's error is not ours with the same pursuit: its time would mean nothing."""
     results = {"trainlets": time_coder(ours, case, repeats)}
     our_error = cache(partial(_our_error, case))
     for name in peers:

@@ -51,7 +51,9 @@ def test_what_an_atom_drops_is_kept_to_half_a_unit(length, dtype, device):
 def test_it_learns_as_well_as_an_exact_memory(monkeypatch):
     def error():
         models = (learner().set_params(random_state=seed) for seed in range(4))
-        return np.mean([m.fit(IMAGES[30:], test=IMAGES[:30]).history_["test_rmse"][-1] for m in models])
+        return np.mean(
+            [m.fit(IMAGES[30:], test=IMAGES[:30]).history_["test_rmse"][-1] for m in models]
+        )
 
     exact = error()
     monkeypatch.setattr("trainlets.learning.settings.COARSE_FROM", 0)

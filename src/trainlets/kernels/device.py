@@ -7,7 +7,17 @@ from typing import Any, Protocol
 import numpy as np
 
 from trainlets.kernels.cpu.device import CpuDevice
-from trainlets.kernels.layouts import Array, CoarseMemory, Codes, GreedyRule, Move, Problem, Rounds, Rows, Separable
+from trainlets.kernels.layouts import (
+    Array,
+    CoarseMemory,
+    Codes,
+    GreedyRule,
+    Move,
+    Problem,
+    Rounds,
+    Rows,
+    Separable,
+)
 
 
 class Device(Protocol):
@@ -68,7 +78,9 @@ class Device(Protocol):
 
     def densify(self, codes: Codes, n_atoms: int) -> Array: ...
 
-    def update(self, atoms: Rows, memory: Array | CoarseMemory, move: Move, counts: np.ndarray) -> Rows:
+    def update(
+        self, atoms: Rows, memory: Array | CoarseMemory, move: Move, counts: np.ndarray
+    ) -> Rows:
         """Apply `move`, changing `memory` in place. Row j of the result has `counts[j]` entries.
 
         A moved atom keeps its largest magnitudes; any other is copied. Both are padded with zeros.

@@ -377,9 +377,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
 
-def _start(
-    used: Settings, examples: Examples, device: Device, memory: Memory = None
-) -> Training:
+def _start(used: Settings, examples: Examples, device: Device, memory: Memory = None) -> Training:
     examples.scale = PIXEL_RANGE / used["data_range"]
     basis = ResidentBasis(
         WaveletBasis(used["image_shape"], used["wavelet"]), device, examples.dtype

@@ -27,7 +27,11 @@ class Approximation(NamedTuple):
 
 
 def encode_blocks(
-    request: Request, signals: LazyArray, features: np.ndarray | None, masks: np.ndarray | None, small: SmallCoder | None
+    request: Request,
+    signals: LazyArray,
+    features: np.ndarray | None,
+    masks: np.ndarray | None,
+    small: SmallCoder | None,
 ) -> list[scipy.sparse.csr_array]:
     """The codes at each of the counts, in bounded memory however many signals come.
 
@@ -107,7 +111,9 @@ def _stack(blocks: list[Rows], n_atoms: int, dtype: np.dtype) -> scipy.sparse.cs
     starts = [0]
     for block in blocks:
         starts.append(starts[-1] + len(block.values))
-    ends = [block.indptr[1:] + np.int64(start) for block, start in zip(blocks, starts, strict=False)]
+    ends = [
+        block.indptr[1:] + np.int64(start) for block, start in zip(blocks, starts, strict=False)
+    ]
     indptr = np.concatenate([[0], *ends], dtype=np.int32 if starts[-1] < 2**31 else np.int64)
     indices = np.concatenate([indptr[:0], *(block.indices for block in blocks)])
     values = np.concatenate([np.empty(0, dtype), *(block.values for block in blocks)])

@@ -138,7 +138,10 @@ class Coder:
         # A small residual is the difference of two large energies, which float32 cannot hold.
         precise = by_error or needs_float64(pursuit)
         dictionary = self._resident(np.dtype(np.float64) if precise else dtype, shape)
-        if type(pursuit) in (MatchingPursuit, ShortlistPursuit) and dtype.itemsize < dictionary.dtype.itemsize:
+        if (
+            type(pursuit) in (MatchingPursuit, ShortlistPursuit)
+            and dtype.itemsize < dictionary.dtype.itemsize
+        ):
             pursuit = replace(pursuit, precision=dtype)
 
         most = dictionary.shape[0] if ridge else min(dictionary.shape)

@@ -5,7 +5,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from trainlets.pursuit.methods import BUILT_IN, MatchingPursuit, Pursuit, ShortlistPursuit, SubspacePursuit, least_weight
+from trainlets.pursuit.methods import (
+    BUILT_IN,
+    MatchingPursuit,
+    Pursuit,
+    ShortlistPursuit,
+    SubspacePursuit,
+    least_weight,
+)
 
 Method = Literal["ormp", "omp", "shortlist", "sp"]
 

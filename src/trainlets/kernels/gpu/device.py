@@ -19,7 +19,17 @@ from trainlets.kernels.gpu.sources import (
     select_goals,
     select_signals,
 )
-from trainlets.kernels.layouts import TOP_LEVEL, CoarseMemory, Codes, GreedyRule, Move, Problem, Rounds, Rows, Separable
+from trainlets.kernels.layouts import (
+    TOP_LEVEL,
+    CoarseMemory,
+    Codes,
+    GreedyRule,
+    Move,
+    Problem,
+    Rounds,
+    Rows,
+    Separable,
+)
 from trainlets.runtime.memory import free_memory
 
 # Atoms in a block of the Gram matrix. Smaller blocks skip more of its symmetric half.

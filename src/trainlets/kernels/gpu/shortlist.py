@@ -62,7 +62,10 @@ def select_from_lists(problem: Problem, rule: GreedyRule, rounds: Rounds) -> Sel
         rows[..., :most] = inside.mT[signals, found.supports]
         block = found.overlaps.tril(-1) + found.pivots.diag_embed()
         factor[signals, slots] = rows.scatter_add_(2, slots[:, None].expand_as(block), block)
-        supports[signals, slots], along[signals, slots] = listed.gather(1, found.supports), found.along
+        supports[signals, slots], along[signals, slots] = (
+            listed.gather(1, found.supports),
+            found.along,
+        )
         sizes = (sizes + found.sizes).clamp(max=depth)
 
         most = int(sizes.max())

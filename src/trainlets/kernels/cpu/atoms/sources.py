@@ -14,7 +14,12 @@ from trainlets.kernels.cpu.atoms.gram import fill_fields, gram_block
 from trainlets.kernels.cpu.atoms.rows import add_rows, add_sparse_row, dot_sparse_row, transform
 from trainlets.kernels.cpu.compiler import UNCOUNTED_OPTIONS
 from trainlets.kernels.cpu.vectors.simd import aligned_zeros, count_lanes, lanes_of, peek, poke
-from trainlets.kernels.cpu.vectors.tiles import GROUP, column_offset, subtract_product, subtract_rows
+from trainlets.kernels.cpu.vectors.tiles import (
+    GROUP,
+    column_offset,
+    subtract_product,
+    subtract_rows,
+)
 from trainlets.kernels.layouts import Array, Rows, Separable
 
 

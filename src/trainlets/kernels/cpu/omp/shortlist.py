@@ -127,7 +127,8 @@ def shortlist_omp(
         solve_prefixes(values, signal, work.factor, work.along, step, support, diagonal, rule)
 
 
-@helper
+# Counted, because the caller releases the arrays that it returns.
+@helper(allocates=True)
 def _start_trial(work: Workspace, listed: Array, correlations: Array, diagonal: Array) -> Greedy:
     """The listed atoms as they were before any step."""
     tile = work.trial.directions.shape[2]
@@ -136,7 +137,10 @@ def _start_trial(work: Workspace, listed: Array, correlations: Array, diagonal: 
     state[:] = 0
     for place, atom in enumerate(listed):
         state[CORRELATION, place], state[OUTSIDE, place] = correlations[atom], diagonal[atom]
-        state[FLOOR, place], state[WEIGHT, place] = work.state[FLOOR, atom], work.state[WEIGHT, atom]
+        state[FLOOR, place], state[WEIGHT, place] = (
+            work.state[FLOOR, atom],
+            work.state[WEIGHT, atom],
+        )
     return Greedy(work.trial.directions[:n_tiles], state)
 
 

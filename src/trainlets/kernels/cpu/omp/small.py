@@ -71,7 +71,9 @@ def allocate(
     padded = aligned_zeros(width, dtype)[None, : len(diagonals)]
     padded[0] = diagonals
     source = VisibleAtoms.like(atoms.features) if gram is None else StoredGram(gram)
-    problem = Problem(source, aligned_zeros((size + 1, width), dtype), padded, np.ones((1, 0), bool))
+    problem = Problem(
+        source, aligned_zeros((size + 1, width), dtype), padded, np.ones((1, 0), bool)
+    )
     return Workspace(
         atoms=atoms,
         problem=problem,
@@ -84,9 +86,7 @@ def allocate(
 
 
 @kernel
-def code_rows(
-    out: Rows, rows: Array, masks: Array | None, bounds: Array, work: Workspace
-) -> int:
+def code_rows(out: Rows, rows: Array, masks: Array | None, bounds: Array, work: Workspace) -> int:
     """Return the number of non-zeros, or -1 if a signal's square overflows, vanishes or is NaN.
 
     `bounds` has the largest error (negative for none) and the least score: a row for each signal,

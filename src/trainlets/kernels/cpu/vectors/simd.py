@@ -129,7 +129,13 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
 @intrinsic
 def peek(typing: Any, array: Any, offset: Any) -> Any:
     """One element, without the test for a negative index."""
-    return array.dtype(array, offset), lambda *args: args[1].load(_address(*args))
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.unpack_value(
+            builder, array.dtype, _address(context, builder, signature, args)
+        )
+
+    return array.dtype(array, offset), build
 
 
 @intrinsic

@@ -36,6 +36,19 @@ def test_the_kernel_agrees_with_the_general_path(options, mask, monkeypatch):
     assert_allclose(codes.toarray(), expected.toarray(), atol=1e-9)
 
 
+@pytest.mark.parametrize("spread", [1, 0.02], ids=["distinct atoms", "alike atoms"])
+def test_float32_drafts_meet_every_bound_with_the_atoms_of_float64(spread):
+    random = np.random.default_rng(1)
+    atoms = np.float32(ATOMS[0] + spread * ATOMS)
+    signals = random.standard_normal((3000, 20), np.float32)
+    bounds = np.linalg.norm(signals, axis=1) * 10 ** random.uniform(-3, 0.1, 3000)
+    codes = tl.sparse_encode(signals, atoms, max_error=bounds)
+    codes.check_format()
+    assert (np.linalg.norm(signals - codes @ np.float64(atoms), axis=1) <= bounds).all()
+    exact = tl.sparse_encode(np.float64(signals), atoms, max_error=bounds)
+    assert codes.dtype == np.float32 and codes.nnz == pytest.approx(exact.nnz, rel=0.003)
+
+
 @pytest.fixture
 def coder():
     coder = tl.SparseCoder(ATOMS.copy(), 5)

@@ -90,6 +90,17 @@ class ResidentSparse(Resident):
         super().__init__(device, shape, device.norms(atoms, basis.gram) if norms is None else norms)
         self.basis, self.atoms = basis, device.scale(atoms, reciprocal(device.xp, self.norms))
 
+    @classmethod
+    def with_gram(cls, basis: ResidentBasis, atoms: Rows) -> "ResidentSparse":
+        """Take the norms from the Gram matrix, and so spare their own pass over the atoms."""
+        xp, gram = basis.device.xp, basis.device.gram(atoms, basis.gram)
+        dictionary = cls(basis, atoms, xp.sqrt(gram.diagonal().clip(0)))
+        shrink = reciprocal(xp, dictionary.norms)
+        gram *= shrink
+        gram *= shrink[:, None]
+        dictionary._held_gram = gram
+        return dictionary
+
     def _build_gram(self) -> Array:
         return self.device.gram(self.atoms, self.basis.gram)
 

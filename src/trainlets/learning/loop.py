@@ -44,6 +44,8 @@ def check_history(columns: dict[str, np.ndarray]) -> None:
 def take_step(training: Training, parts: Parts, signals: Signals) -> float:
     """Learn from one batch. Returns its RMSE before the move, in the data's units."""
     device = training.device
+    if training.use_gram and signals.masks is None:
+        training.hold_gram()
     batch = training.code(signals)
     move = parts.step_rule.move(training, batch)
     if move.values is not None:

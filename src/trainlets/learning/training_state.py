@@ -78,6 +78,11 @@ class Training:
             self._dictionary = ResidentSparse(self.basis, self.atoms)
         return self._dictionary
 
+    def hold_gram(self) -> None:
+        """Build `dictionary` anew with its Gram matrix, so that a resumed run rounds the same."""
+        self._dictionary = None
+        self._dictionary = ResidentSparse.with_gram(self.basis, self.atoms)
+
     def set_atoms(self, atoms: Rows | scipy.sparse.csr_array, *, check: bool = True) -> None:
         """Checking the atoms reads them on the host, so the library's own steps skip it."""
         if scipy.sparse.issparse(atoms):

@@ -19,7 +19,7 @@ from trainlets.pursuit.prepared_dictionary import prepare
 from trainlets.pursuit.problem import gram_pays, restrict
 from trainlets.pursuit.request import Request
 from trainlets.pursuit.shortcut import find_shortcut, keep_shortcut
-from trainlets.pursuit.small import SmallCoder, is_small
+from trainlets.pursuit.small import is_small, make_small_coder
 from trainlets.runtime.types import Data, DeviceName
 from trainlets.runtime.validation import (
     as_amounts,
@@ -98,7 +98,11 @@ class Coder:
         elif not np.ma.is_masked(signals):
             request.use_gram = self._wants_gram(request, shape[0], kept=features is None)
         masked = masks is not None or np.ma.is_masked(signals)
-        small = SmallCoder(request) if (request.use_gram or masked) and is_small(request) else None
+        small = (
+            make_small_coder(request)
+            if (request.use_gram or masked) and is_small(request)
+            else None
+        )
         found = encode_blocks(request, signals, features, masks, small)
         if small and self._reused and mask is None and list(counts) == [self.n_nonzero_coefs]:
             keep_shortcut(self, signals, small)

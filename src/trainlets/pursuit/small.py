@@ -1,10 +1,12 @@
 """Coding on a small dense dictionary on the CPU, where one kernel does a block's whole work."""
 
 from copy import copy
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 import scipy.sparse
+from numpy.typing import DTypeLike
 
 from trainlets.dictionary.norms import reciprocal
 from trainlets.dictionary.resident import ResidentDense
@@ -17,6 +19,8 @@ from trainlets.pursuit.request import Request
 
 # Elements of the atoms, and of the directions, that stay in a core's cache.
 _MOST_ELEMENTS = 2**18
+# Below this share of a signal's norm, float32 cannot tell when a residual meets its bound.
+_TIGHTEST = 0.01
 
 
 def is_small(request: Request) -> bool:
@@ -65,16 +69,21 @@ class SmallCoder:
 
         `block` says which of the request's signals these are. Without it, all are like its first.
         """
+        bounds = self._first_bounds if block is None else self._bounds[block]
+        return self.code_within(rows, masks, bounds)
+
+    def code_within(
+        self, rows: np.ndarray, masks: np.ndarray | None, bounds: np.ndarray
+    ) -> Rows | None:
+        """As `code`, given the `bounds` that the kernel takes."""
         try:
             work = self._workspaces.pop()
         except IndexError:
             work = small.allocate(*self._parts)
-        # Read-only arrays are another type to Numba, and would compile the kernel again.
-        rows = np.array(rows, self._precision, order="C", copy=not rows.flags.writeable or None)
+        rows = _writable(rows, self._precision)
         size = len(rows) * self._depth
         indptr, indices = np.empty(len(rows) + 1, np.int32), np.empty(size, np.int32)
         values = np.empty(size, self._precision)
-        bounds = self._first_bounds if block is None else self._bounds[block]
         end = small.code_rows(Rows(indptr, indices, values), rows, masks, bounds, work)
         self._workspaces.append(work)
         if end < 0:
@@ -91,6 +100,55 @@ class SmallCoder:
         matrix = copy(_empty_matrix(len(signals), self._n_atoms))
         matrix.indptr, matrix.indices, matrix.data = rows
         return matrix
+
+
+class DraftingCoder(SmallCoder):
+    """Codes by error in float32, checks each residual in float64, and codes the misses again."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        dictionary = request.dictionary.dense
+        self._atoms = dictionary.atoms * dictionary.norms[:, None]
+        rounded = [part.astype(np.float32) for part in (dictionary.atoms, dictionary.norms)]
+        drafted = replace(request, dictionary=ResidentDense(dictionary.device, *rounded))
+        self._drafter = SmallCoder(drafted)
+
+    def code_within(
+        self, rows: np.ndarray, masks: np.ndarray | None, bounds: np.ndarray
+    ) -> Rows | None:
+        rows, bounds = _writable(rows, np.float32), np.broadcast_to(bounds, (len(rows), 2))
+        loose = np.array(bounds)
+        with np.errstate(over="ignore", invalid="ignore"):
+            loose[bounds[:, 0] < _TIGHTEST * np.sqrt(np.vecdot(rows, rows)), 0] = np.inf
+        if (draft := self._drafter.code_within(rows, None, loose)) is None:
+            return super().code_within(rows, None, bounds.copy())
+        missed = small.find_misses(draft, rows, self._atoms, bounds[:, 0].copy(), self._depth)
+        if not len(missed):
+            return draft
+        if (exact := super().code_within(rows[missed], None, bounds[missed])) is None:
+            return None
+        order = np.arange(len(rows))
+        order[missed] = len(rows) + np.arange(len(missed))
+        both = scipy.sparse.vstack([part.to_scipy(self._n_atoms) for part in (draft, exact)])
+        merged = both[order]
+        return Rows(merged.indptr, merged.indices, merged.data)
+
+
+def make_small_coder(request: Request) -> SmallCoder:
+    pursuit = request.pursuit
+    assert isinstance(pursuit, MatchingPursuit)
+    plain = not (request.ridge or request.min_scores.any() or pursuit.weights is not None)
+    drafts = request.max_errors is not None and request.dtype == np.float32 and request.use_gram
+    if drafts and plain:
+        norms, single = request.dictionary.norms, np.finfo(np.float32)
+        if ((norms == 0) | (norms > single.tiny) & (norms < single.max)).all():
+            return DraftingCoder(request)
+    return SmallCoder(request)
+
+
+def _writable(rows: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """Read-only arrays are another type to Numba, and would compile the kernel again."""
+    return np.array(rows, dtype, order="C", copy=not rows.flags.writeable or None)
 
 
 @lru_cache

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
+from trainlets.kernels.cpu.atoms.rows import add_rows
 from trainlets.kernels.cpu.atoms.sources import StoredGram, VisibleAtoms
 from trainlets.kernels.cpu.compiler import helper, kernel
 from trainlets.kernels.cpu.compress import compress_code
@@ -27,6 +28,8 @@ from trainlets.kernels.layouts import LEAST_SQUARE, Array, GreedyRule, Problem, 
 
 # Signals that are correlated together.
 _BATCH = 4 * GROUP
+# The energy of a trusted draft's separate parts, over its signal's.
+_MOST_APART = 16
 
 
 class SmallAtoms(NamedTuple):
@@ -130,6 +133,34 @@ def code_rows(out: Rows, rows: Array, masks: Array | None, bounds: Array, work: 
     for signal in range(len(rows)):
         out.indptr[signal + 1] = max(out.indptr[signal], out.indptr[signal + 1])
     return end
+
+
+@kernel
+def find_misses(codes: Rows, rows: Array, atoms: Array, max_errors: Array, depth: int) -> Array:
+    """The rows whose float32 codes will not do, judged in float64.
+
+    A code with room for more atoms must meet its bound. And one whose atoms largely cancel may have
+    passed over better ones, which float32 could not tell from those that it had.
+    """
+    width, zero, squares = rows.shape[1], np.int64(0), (atoms * atoms).sum(1)
+    missed, n_missed, left = np.empty(len(rows), np.int64), 0, np.empty(width)
+    for signal in range(len(rows)):
+        first, last = codes.indptr[signal], codes.indptr[signal + 1]
+        whole = energy = apart = 0.0
+        for feature in range(width):
+            poke(left, feature, -peek(rows, signal * width + feature))
+            whole += peek(left, feature) ** 2
+        add_rows(
+            left, zero, 1.0, atoms, zero, width, width, codes.indices, codes.values, first, last
+        )
+        for feature in range(width):
+            energy += peek(left, feature) ** 2
+        for t in range(first, last):
+            apart += np.float64(peek(codes.values, t)) ** 2 * peek(squares, peek(codes.indices, t))
+        meets = np.sqrt(energy) <= max_errors[signal] * (1 - 1e-12)
+        missed[n_missed] = signal
+        n_missed += not ((meets or last - first == depth) and apart <= _MOST_APART * whole)
+    return missed[:n_missed]
 
 
 @helper

@@ -24,7 +24,6 @@ _PURSUITS = {
     Label.OMP_NO_GRAM: (_BLACK, ":"),
     Label.OMP_NO_GRAM_PARALLEL: (_BROWN, ":"),
     Label.SP_NO_GRAM: (_PURPLE, ":"),
-    Label.SHORTLIST: (_GREEN, "-."),
 }
 # A colour and dashes for each shipped row. Figure 20 shows the last four groups together.
 _STOCK: dict[str, Mapping[Any, tuple[str, str]]] = {
@@ -37,7 +36,7 @@ _STOCK: dict[str, Mapping[Any, tuple[str, str]]] = {
         Label.ADAPTIVE_SHORTLIST: (_BLACK, "--"),
     },
     Group.LIGHTER: _PURSUITS,
-    Group.TWO: _PURSUITS,
+    Group.TWO: _PURSUITS | {Label.SHORTLIST: (_GREEN, "-.")},
     Group.THREE: _PURSUITS
     | {Label.SP: (_GREEN, "-"), Label.OMP: (_PINK, "-"), Label.OMP_EQUAL_TIME: (_BLACK, "-.")},
     Group.FEW_FACES: {Label.SP: (_SKY, "--"), Label.OMP: (_ORANGE, "--")},

@@ -36,13 +36,16 @@ def experiment2(runs: Runs, lines: Lines, shown: int) -> Iterator[Figure]:
         name="fig12_experiment2_parameters",
         title="Figure 12. Experiment 2: parameters",
         caption="SP and OMP are the report's pair. SP Gram and OMP parallel are their control, and "
-        "differ only in the pursuit. OMP without a Gram matrix gets a time budget.",
+        "differ only in the pursuit. OMP without a Gram matrix gets a time budget. The shortlist "
+        "goes beyond the report.",
         section=Section.EXPERIMENT2,
         plot=partial(run_columns, panels={Group.TWO: "Run"}, rows=_PARAMETERS),
         tables={"table": "fig12_parameters.csv", "results": Table.RESULTS.file(Experiment.TWO)},
         data=Stamp(Group.TWO),
     )
     whole = [run.label for run in runs.values() if run.group == Group.TWO and not run.bound_by_time]
+    # It is no part of the report, and has its place among the figures beyond it.
+    whole = [label for label in whole if label != Label.SHORTLIST]
     if not whole:
         return
     ordered = in_group(lines, Group.TWO, dict.fromkeys([*_RACED, *_CONTROL, *whole]))

@@ -59,7 +59,7 @@ class Benchmarks:
         large, spams = dictionaries["Experiment 2"], races["Experiment 2"]["SPAMS"]
         show_races("per face", coding.other_pursuits(self.unseen, large, spams, self.repeats))
         show(
-            "OSDL step | Settings | Time | Over SPAMS coding the batch | Peak MB | Batch RMSE",
+            "OSDL step | Settings | Time | Over SPAMS coding the batch | Peak MB",
             (
                 (
                     name,
@@ -67,7 +67,6 @@ class Benchmarks:
                     duration(step.seconds),
                     f"{step.seconds / batch:.2f}",
                     f"{step.megabytes:,.0f}",
-                    f"{step.error:.4g}",
                 )
                 for name, (results, _) in timed.items()
                 for batch in [steps.BATCH_SIZE * races[name]["SPAMS"].seconds]
@@ -129,6 +128,8 @@ def main():
     benchmarks = Benchmarks(args)
     for part in args.only:
         getattr(benchmarks, part)()
+    if coding.disagreements:
+        raise SystemExit("\n".join(coding.disagreements))
 
 
 if __name__ == "__main__":

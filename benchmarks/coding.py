@@ -25,6 +25,8 @@ PEERS = {
     "dictlearn": ("omp", [coders.dictlearn]),
 }
 _TOLERANCE = 0.005
+# These fail the benchmark, once it has shown the rest.
+disagreements = []
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def _time_coder(make, case, repeats, fewer):
 
 
 def race(case, repeats, peers=tuple(PEERS), ours=coders.trainlets):
-    """Exits if a peer's error is not ours with the same pursuit: its time would mean nothing."""
+    """Notes a peer whose error is not ours with the same pursuit: its time means nothing."""
     results = {"trainlets": time_coder(ours, case, repeats)}
     our_error = cache(partial(_our_error, case))
     for name in peers:
@@ -105,7 +107,7 @@ def race(case, repeats, peers=tuple(PEERS), ours=coders.trainlets):
             time_coder(make, case, 1 if slow else repeats, fewer=slow) for make in settings
         )
         if not abs(result.error - our_error(method)) <= _TOLERANCE * our_error(method):
-            raise SystemExit(f"{name}'s RMSE is {result.error}, but ours is {our_error(method)}")
+            disagreements.append(f"{name}'s RMSE is {result.error}, and ours {our_error(method)}")
     return results
 
 

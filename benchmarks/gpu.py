@@ -40,7 +40,7 @@ def agreement(seen, unseen, dictionaries, device):
     signals = centred(unseen, 256)
     for update in ("published", "adaptive"):
         learned = [
-            train(seen, size, 20, device=each, update=update).dictionary_
+            train(seen, size, 20, device=each, update=update, pursuit="ormp").dictionary_
             for each in ("cpu", device)
         ]
         yield (

@@ -129,7 +129,7 @@ def test_a_dictionary_goes_to_matlab_and_back(model):
         ("train photo.png --out d.npz", "--patch-size"),
         ("train tiles.npy --out model.npz", "--force"),
         ("train tiles.npy --out d.npz --atoms 0", "positive whole number"),
-        ("train tiles.npy --out d.npz --pursuit lars", "'ormp', 'omp', 'sp'"),
+        ("train tiles.npy --out d.npz --pursuit lars", "'omp', 'shortlist', 'sp'"),
         ("train tiles.npy --out d.npz --device cuda:99", "cuda:99"),
         ("denoise model.npz photo.png --out photo.png --force", "is an input"),
         ("denoise model.npz photo.png", "nothing to write"),

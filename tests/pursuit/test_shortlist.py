@@ -50,6 +50,16 @@ def test_each_signal_stops_at_its_own_error(device):
         assert np.linalg.norm(signal - fewer @ atoms) > bound
 
 
+@pytest.mark.parametrize("recursive", [True, False])
+def test_signals_that_stop_in_different_rounds_do_not_disturb_each_other(recursive, device):
+    signals, atoms = coherent(300, 80, 6)
+    method, least = ShortlistPursuit(recursive), np.linspace(0.2, 1.4, 6)
+    together = encode(signals, atoms, 45, method=method, min_score=least, device=device)
+    assert len(set(np.count_nonzero(together, axis=1))) > 3
+    for signal, score, code in zip(signals, least, together, strict=True):
+        assert_allclose(code, encode([signal], atoms, 45, method=method, min_score=score)[0], atol=1e-7)
+
+
 def test_a_path_holds_the_codes_of_separate_calls(device):
     signals, atoms = coherent(300, 80)
     path = tl.sparse_encode_path(signals, atoms, [5, 31, 50], method="shortlist", device=device)

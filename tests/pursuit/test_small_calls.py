@@ -87,6 +87,15 @@ def test_a_changed_setting_is_obeyed(coder, change):
     assert not np.allclose(before, after)
 
 
+def test_a_subclass_is_obeyed_every_time():
+    class Doubling(tl.SparseCoder):
+        def transform_path(self, X, counts, **options):
+            return super().transform_path(2 * X, counts, **options)
+
+    coder = Doubling(ATOMS, 5)
+    assert_array_equal(*(coder.transform(SIGNALS[:9]).toarray() for _ in range(2)))
+
+
 def test_fit_takes_up_edited_atoms(coder):
     before = coder.transform(SIGNALS[:9]).toarray()
     coder.dictionary *= 2

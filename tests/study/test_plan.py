@@ -37,7 +37,8 @@ def test_each_scale_is_valid_and_reproduces_with_the_published_algorithm(scale):
         if run.experiment != "beyond" and run.label != "A":
             clearing = "keep" if run.steps else "worst"
             assert (run.settings["update"], run.settings["clearing"]) == ("published", clearing)
-            assert run.settings["pursuit"] == ("sp" if run.label.startswith("SP") else "omp")
+            named = {"SP": "sp", "shortlist": "shortlist"}.get(run.label.split("_")[0], "omp")
+            assert run.settings["pursuit"] == named
 
 
 @pytest.mark.parametrize("scale", ["medium", "paper"])

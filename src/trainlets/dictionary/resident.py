@@ -157,6 +157,12 @@ class ResidentDense(Resident):
         return self.device.dense_source(self.atoms)
 
     @cached_property
+    def in_float32(self) -> "ResidentDense":
+        xp = self.device.xp
+        rounded = (xp.asarray(part, dtype=xp.float32) for part in (self.atoms, self.norms))
+        return ResidentDense(self.device, *rounded)
+
+    @cached_property
     def squares(self) -> Array:
         return self.atoms * self.atoms
 

@@ -29,6 +29,8 @@ class Device(Protocol):
     block_elements: int
     # Whether its shortlist pursuit is quicker than its exact OMP, on large problems.
     gains_by_shortlist: bool
+    # Whether `update` takes a `CoarseMemory`.
+    takes_coarse_memory: bool
 
     def upload(self, array: np.ndarray) -> Array:
         """A contiguous array on the device, which may share memory with `array`."""

@@ -385,7 +385,7 @@ def _start(used: Settings, examples: Examples, device: Device, memory: Memory = 
     return Training(
         basis, used["n_components"], used["atom_nonzeros"], used["n_nonzero_coefs"],
         make_pursuit(used, used["pursuit"]), used["use_gram"], used["seed"], examples,
-        memory, memory_may_be_coarse(used, basis.wavelets.n_wavelets),
+        memory, memory_may_be_coarse(used, basis),
     )  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any
 
 from trainlets.dictionary.wavelets import WaveletBasis
+from trainlets.dictionary.resident import ResidentBasis
 from trainlets.kernels.device import Device
 from trainlets.learning.atom_memory import COARSE_FROM
 from trainlets.learning.loop import Parts
@@ -97,11 +98,12 @@ def make_parts(used: Settings) -> Parts:
     )
 
 
-def memory_may_be_coarse(used: Settings, n_wavelets: int) -> bool:
+def memory_may_be_coarse(used: Settings, basis: ResidentBasis) -> bool:
     """Only the adaptive step's memory stands rounding: momentum is spent, and not thresholded."""
     own = all(is_built_in(role, used[role]) for role in ("update", "thresholding", "clearing"))
     suits = own and (used["update"], used["thresholding"]) == ("adaptive", "atomwise")
-    return suits and used["n_components"] * n_wavelets > COARSE_FROM
+    large = used["n_components"] * basis.wavelets.n_wavelets > COARSE_FROM
+    return suits and large and basis.device.takes_coarse_memory
 
 
 def make_schedule(used: Settings, n_examples: int, n_sweeps: float, seed: int) -> Schedule:

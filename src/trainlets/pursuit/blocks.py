@@ -18,6 +18,10 @@ from trainlets.runtime.types import LazyArray
 from trainlets.runtime.validation import split_mask
 
 
+# The most values of the signals that a thread takes at a time for the small kernel.
+_SMALL_BLOCK = 2**20
+
+
 class Approximation(NamedTuple):
     """On the device: dense codes for the unit atoms, the rows they give, and the signals' norms."""
 
@@ -48,10 +52,10 @@ def encode_blocks(
         rows, own_masks = split_mask(rows, None if masks is None else masks[block])
         own_masks = None if own_masks is None else device.upload(own_masks)
         # A lazy source may bring masks of its own to some blocks.
-        if small and request.use_gram == (own_masks is None):
-            blocks[start] = [small.code(rows, own_masks, block)]
-            if blocks[start][0] is not None:
-                return
+        suited = small if request.use_gram == (own_masks is None) else None
+        if suited and (coded := suited.code(rows, own_masks, block)) is not None:
+            blocks[start] = [coded]
+            return
         if own_masks is not None:
             rows = np.where(device.download(own_masks), rows, 0)
         rows = device.upload(rows.astype(dictionary.dtype, copy=False))
@@ -66,7 +70,8 @@ def encode_blocks(
         _ = dictionary.gram
     total = signals.shape[0]
     if small:
-        parallel_for(encode, total, min(max(total // 8, 128), 4096), small.threads)
+        most = max(32, _SMALL_BLOCK // dictionary.shape[1])
+        parallel_for(encode, total, min(max(total // 8, 128), 4096, most), small.threads)
     else:
         device.for_blocks(encode, total, max(dictionary.shape), request.counts[-1])
     return [

@@ -14,7 +14,7 @@ from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, float_type
 from trainlets.pursuit.blocks import Approximation, approximate_block, encode_blocks
 from trainlets.pursuit.method_choice import Method, choose_pursuit, needs_float64
-from trainlets.pursuit.methods import MatchingPursuit, Pursuit, ShortlistPursuit
+from trainlets.pursuit.methods import BUILT_IN, MatchingPursuit, Pursuit
 from trainlets.pursuit.prepared_dictionary import prepare
 from trainlets.pursuit.problem import gram_pays, restrict
 from trainlets.pursuit.request import Request
@@ -104,7 +104,9 @@ class Coder:
             else None
         )
         found = encode_blocks(request, signals, features, masks, small)
-        if small and self._reused and mask is None and list(counts) == [self.n_nonzero_coefs]:
+        # A shortcut would go past a subclass's own method.
+        reused = self._reused and type(self).transform_path is Coder.transform_path
+        if small and reused and mask is None and list(counts) == [self.n_nonzero_coefs]:
             keep_shortcut(self, signals, small)
         whole.drop_dense_copy()
         codes = dict(zip(request.counts, found, strict=True))
@@ -143,7 +145,8 @@ class Coder:
         precise = by_error or needs_float64(pursuit)
         dictionary = self._resident(np.dtype(np.float64) if precise else dtype, shape)
         if (
-            type(pursuit) in (MatchingPursuit, ShortlistPursuit)
+            isinstance(pursuit, MatchingPursuit)
+            and type(pursuit) in BUILT_IN
             and dtype.itemsize < dictionary.dtype.itemsize
         ):
             pursuit = replace(pursuit, precision=dtype)

@@ -43,7 +43,8 @@ class SmallCoder:
         self.threads = dictionary.device.threads
         features, n_atoms = dictionary.source.features, dictionary.shape[0]
         ridges = np.zeros(len(features) * features.shape[2], dictionary.dtype)
-        ridges[:n_atoms] = ridge_on_atoms(dictionary, request.ridge)
+        if request.ridge:
+            ridges[:n_atoms] = ridge_on_atoms(dictionary, request.ridge)
         atoms = small.SmallAtoms(
             features,
             ridges,
@@ -109,9 +110,7 @@ class DraftingCoder(SmallCoder):
         super().__init__(request)
         dictionary = request.dictionary.dense
         self._atoms = dictionary.atoms * dictionary.norms[:, None]
-        rounded = [part.astype(np.float32) for part in (dictionary.atoms, dictionary.norms)]
-        drafted = replace(request, dictionary=ResidentDense(dictionary.device, *rounded))
-        self._drafter = SmallCoder(drafted)
+        self._drafter = SmallCoder(replace(request, dictionary=dictionary.in_float32))
 
     def code_within(
         self, rows: np.ndarray, masks: np.ndarray | None, bounds: np.ndarray

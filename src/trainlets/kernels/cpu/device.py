@@ -41,7 +41,7 @@ class CpuDevice:
 
     xp: Any = np
     block_elements = 2**22
-    gains_by_shortlist = True
+    gains_by_shortlist = takes_coarse_memory = True
 
     def __init__(self, n_jobs: int | None = None) -> None:
         self.threads = count_threads(n_jobs)
@@ -172,14 +172,14 @@ class CpuDevice:
         self, atoms: Rows, memory: Array | CoarseMemory, move: Move, counts: np.ndarray
     ) -> Rows:
         coarse = isinstance(memory, CoarseMemory)
-        shape = (memory.levels if coarse else memory).shape
+        entries, scaled = memory if coarse else (memory, memory)
+        shape, dtype = entries.shape, scaled.dtype
         # A custom thresholding chooses these, and may have altered the move.
         shapes = {(len(atoms.indptr) - 1, move.rows.shape[1]), (len(counts), shape[1])}
         if shapes != {shape} or move.weights.shape != (len(move.rows), shape[0]):
             raise ValueError(f"the move and the counts must fit atoms of shape {shape}")
         if np.min(counts) < 0:
             raise ValueError("an atom cannot keep a negative number of entries")
-        dtype = (memory.units if coarse else memory).dtype
         move = move._replace(rows=self.upload(move.rows.astype(dtype, copy=False)))
         indptr = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
         out = Rows(indptr, np.zeros(indptr[-1], np.int32), np.zeros(indptr[-1], dtype))

@@ -20,8 +20,7 @@ from trainlets.kernels.gpu.sources import (
     select_signals,
 )
 from trainlets.kernels.layouts import (
-    TOP_LEVEL,
-    CoarseMemory,
+    Array,
     Codes,
     GreedyRule,
     Move,
@@ -41,7 +40,7 @@ class TorchDevice:
 
     xp: Any = torch
     block_elements = 2**26
-    gains_by_shortlist = False
+    gains_by_shortlist = takes_coarse_memory = False
 
     def __init__(self, name: str) -> None:
         self.place = torch.device(name)
@@ -120,17 +119,7 @@ class TorchDevice:
     def densify(self, codes: Codes, n_atoms: int) -> Tensor:
         return subspace.spread(codes.indices.long(), codes.values, n_atoms)
 
-    def update(
-        self, atoms: Rows, memory: Tensor | CoarseMemory, move: Move, counts: np.ndarray
-    ) -> Rows:
-        if isinstance(memory, CoarseMemory):
-            dense = memory.levels * memory.units[:, None]
-            updated = self.update(atoms, dense, move, counts)
-            rows.zero_entries(dense, updated)
-            peaks = torch.linalg.vector_norm(dense, torch.inf, dim=1)
-            memory.units.copy_((peaks / TOP_LEVEL).clamp(min=torch.finfo(peaks.dtype).tiny))
-            memory.levels.copy_(dense.div_(memory.units[:, None]).round_())
-            return updated
+    def update(self, atoms: Rows, memory: Array, move: Move, counts: np.ndarray) -> Rows:
         if move.absorbs:
             rows.zero_entries(memory, atoms)
         memory.mul_(move.decay[:, None]).addmm_(move.weights.T, move.rows)

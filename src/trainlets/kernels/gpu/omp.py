@@ -62,7 +62,8 @@ def select_stepwise(problem: Problem, rule: GreedyRule, outside: Tensor | None =
         directions[:, step] = direction = direction * shrink[:, None]
         along = correlation * shrink
         correlations.addcmul_(direction, along[:, None], value=-1)
-        outside.addcmul_(direction, direction, value=-1).scatter_(1, atoms[:, None], 0)
+        outside.addcmul_(direction, direction, value=-1)
+        outside[signals, atoms] *= ~going
         energies -= along.double().square()
         found.sizes.add_(going)
         found.supports[:, step], found.overlaps[:, step, :step] = atoms, overlaps

@@ -29,13 +29,17 @@ def select_from_lists(problem: Problem, rule: GreedyRule, rounds: Rounds) -> Sel
     factor = torch.eye(depth + 1, dtype=first.dtype, device=first.device).repeat(n_signals, 1, 1)
     along, steps = first.new_zeros(n_signals, depth + 1), torch.arange(depth, device=first.device)
     while True:
-        scores = torch.where(outside > floors, correlations.square() * weights / outside, 0)
-        (best, atoms), spent = scores.max(1), along[:, :depth].double().square().sum(1)
-        going = (sizes < depth) & (1 - spent > rule.min_energies) & (best > rule.min_scores)
+        scores = correlations.square() * weights
+        scores = torch.where(outside > floors, scores / outside if rule.recursive else scores, 0)
+        best, atoms = scores.max(1)
+        goals = rule.min_energies + along[:, :depth].double().square().sum(1)
+        going = (sizes < depth) & (goals < 1) & (best > rule.min_scores)
         going &= correlations[signals[:, 0], atoms].square() > rule.limits.noise * diagonal[atoms]
         if not going.any():
             break
         least, most = int(sizes[going].min()), int(sizes.max())
+        # The others wait, so that no code depends on what else is in the batch.
+        going &= sizes == least
         round_ = int(rounds.ends.searchsorted(least, "right"))
         n_steps = min(int(rounds.ends[round_]), depth) - least
         scored, listed = scores.topk(min(int(rounds.lengths[round_]), n_atoms))
@@ -51,7 +55,7 @@ def select_from_lists(problem: Problem, rule: GreedyRule, rounds: Rounds) -> Sel
             rule._replace(
                 counts=[n_steps],
                 weights=rule.weights[listed],
-                min_energies=torch.where(going, rule.min_energies + spent, 1),
+                min_energies=torch.where(going, goals, 1),
             ),
             norms,
         )
@@ -73,9 +77,10 @@ def select_from_lists(problem: Problem, rule: GreedyRule, rounds: Rounds) -> Sel
         x = torch.linalg.solve_triangular(upper, along[:, :most, None], upper=True)[..., 0]
         renewed = first - torch.zeros_like(first).scatter_add_(1, supports[:, :most], x) @ gram
         # A signal that took no step has learnt only that its list is of no use.
-        moved = found.sizes[:, None] > 0
-        correlations = torch.where(moved, renewed, correlations.scatter(1, listed, left))
-        outside.scatter_(1, listed, torch.where(scored > 0, norms, outside.gather(1, listed)))
+        tried = (scored > 0) & going[:, None]
+        correlations.scatter_(1, listed, torch.where(tried, left, correlations.gather(1, listed)))
+        correlations = torch.where(found.sizes[:, None] > 0, renewed, correlations)
+        outside.scatter_(1, listed, torch.where(tried, norms, outside.gather(1, listed)))
     factor = factor[:, :depth, :depth]
     pivots = factor.diagonal(0, 1, 2).clone()
     return Selection(sizes, supports[:, :depth], factor, pivots, along[:, :depth])

@@ -119,9 +119,9 @@ def code_rows(out: Rows, rows: Array, masks: Array | None, bounds: Array, work: 
             work.rule.min_scores[filled] = (bounds[own, 1] / norm) ** 2
             members[filled], norms[filled] = signal, norm
             if masks is None:
-                at, scale = filled // GROUP * len(row) * GROUP + filled % GROUP, -1 / norm
+                first, scale = filled // GROUP * len(row) * GROUP + filled % GROUP, -1 / norm
                 for feature in range(len(row)):
-                    poke(work.grouped, at + feature * GROUP, peek(row, feature) * scale)
+                    poke(work.grouped, first + feature * GROUP, peek(row, feature) * scale)
             else:
                 _restrict(work.problem, work.atoms, row, 1 / norm, masks[signal], places)
             filled += 1

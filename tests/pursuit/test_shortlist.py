@@ -57,7 +57,9 @@ def test_signals_that_stop_in_different_rounds_do_not_disturb_each_other(recursi
     together = encode(signals, atoms, 45, method=method, min_score=least, device=device)
     assert len(set(np.count_nonzero(together, axis=1))) > 3
     for signal, score, code in zip(signals, least, together, strict=True):
-        assert_allclose(code, encode([signal], atoms, 45, method=method, min_score=score)[0], atol=1e-7)
+        assert_allclose(
+            code, encode([signal], atoms, 45, method=method, min_score=score)[0], atol=1e-7
+        )
 
 
 def test_a_path_holds_the_codes_of_separate_calls(device):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
-from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.dictionary.resident import ResidentBasis
+from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device
 from trainlets.learning.atom_memory import COARSE_FROM
 from trainlets.learning.loop import Parts

@@ -17,7 +17,6 @@ from trainlets.runtime.threads import parallel_for
 from trainlets.runtime.types import LazyArray
 from trainlets.runtime.validation import split_mask
 
-
 # The most values of the signals that a thread takes at a time for the small kernel.
 _SMALL_BLOCK = 2**20
 

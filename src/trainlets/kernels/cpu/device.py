@@ -172,8 +172,8 @@ class CpuDevice:
         self, atoms: Rows, memory: Array | CoarseMemory, move: Move, counts: np.ndarray
     ) -> Rows:
         coarse = isinstance(memory, CoarseMemory)
-        entries, scaled = memory if coarse else (memory, memory)
-        shape, dtype = entries.shape, scaled.dtype
+        parts: tuple[Array, ...] = memory if isinstance(memory, CoarseMemory) else (memory,)
+        shape, dtype = parts[0].shape, parts[-1].dtype
         # A custom thresholding chooses these, and may have altered the move.
         shapes = {(len(atoms.indptr) - 1, move.rows.shape[1]), (len(counts), shape[1])}
         if shapes != {shape} or move.weights.shape != (len(move.rows), shape[0]):

@@ -132,7 +132,7 @@ def code_rows(out: Rows, rows: Array, masks: Array | None, bounds: Array, work: 
             filled = np.int64(0)
     for signal in range(len(rows)):
         out.indptr[signal + 1] = max(out.indptr[signal], out.indptr[signal + 1])
-    return end
+    return int(end)
 
 
 @kernel

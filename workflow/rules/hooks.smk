@@ -68,15 +68,14 @@ if workflow.is_main_process and workflow.output_settings.dryrun:
 elif workflow.is_main_process and not workflow.output_settings.verbose:
     shorten_output(logger)
 
-# With a limit on the rate of jobs, each finished one leaves a timer that wakes the scheduler every
-# second. After a hundred that takes a fifth of a core from the timed runs.
-if workflow.is_main_process and not workflow.non_local_exec:
-    workflow.scheduling_settings.max_jobs_per_timespan = None
-
 
 onstart:
     say_forecast()
     check_before_starting(due_jobs())
+    # With a limit on the rate of jobs, each finished one leaves a timer that wakes the scheduler
+    # every second. After a hundred, that takes a fifth of a core from the timed runs.
+    if not workflow.non_local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:

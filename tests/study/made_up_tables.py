@@ -13,7 +13,15 @@ SWEEPS = {
     "experiment3_few_faces": {"SP": 8, "OMP": 8},
     "experiment3_all_faces": {"SP": 3, "OMP": 3},
 }
-MEASURED = {"test_rmse", "seconds", "highest_50", "replaced", "use_variation", "covered_area"}
+MEASURED = {
+    "test_rmse",
+    "seconds",
+    "highest_50",
+    "replaced",
+    "first_replaced",
+    "use_variation",
+    "covered_area",
+}
 MEASURED |= {"rmse", "roughness", "peak_mb", "step_seconds"}
 
 
@@ -95,9 +103,8 @@ def _pursuits(table, level):
                 | {"sweeps": sweeps, "seconds": sweeps * pace, "clearings": 7 if sweeps == 8 else 1}
                 | {"use_variation": level(sp, sweeps), "covered_area": level(not sp, short)}
             )
-            results[-1]["replaced"] = results[-1]["clearings"] * level(
-                sp and second, second + sweeps / 2
-            )
+            first = results[-1]["first_replaced"] = level(sp and second, second + sweeps / 2)
+            results[-1]["replaced"] = results[-1]["clearings"] * first
             tests += [
                 about | {"sweep": n, "seconds": n * pace, "test_rmse": level(0.2 * sp) / n**0.5}
                 for n in range(1, int(sweeps) + 1)

@@ -71,8 +71,8 @@ def test_replaced_atoms_are_counted_per_clearing():
 def test_a_rise_under_omp_is_no_fall_under_sp():
     tables = made_up(0)
     results = tables["experiment3_results"]
-    rises = results["replaced"] * (1 + (results["label"] == "OMP_parallel"))
-    tables["experiment3_results"] = results.assign(replaced=rises)
+    rises = results["first_replaced"] * (1 + (results["label"] == "OMP_parallel"))
+    tables["experiment3_results"] = results.assign(first_replaced=rises)
     assert list(judged(tables, "fewer-replaced-with-more-faces")["control_verdict"]) == [
         NOT_REPRODUCED
     ]

@@ -88,6 +88,13 @@ def test_seeds_that_a_time_budget_ended_apart_keep_their_own_results():
     assert results.to_numpy().tolist() == [[40, 26, 2, 1], [70, 23, 2, 2]]
 
 
+def test_the_first_clearing_counts_even_if_it_replaces_nothing():
+    steps = history(0, 7)
+    late = steps.assign(seed=1, replaced=5 * (steps["step"] == 6))
+    results = final_results(pd.concat([steps, late, history(2, 2)], ignore_index=True))
+    assert results["first_replaced"].fillna(-1).tolist() == [2, 0, -1]
+
+
 def test_differences_are_taken_when_the_quicker_run_ends_and_at_both_ends():
     base = history(0, 6).assign(label="B")
     slow = base.assign(label="G", seconds=1.5 * base["seconds"])

@@ -46,5 +46,6 @@ def draw_costs(points: pd.DataFrame, lines: Sequence[Line]) -> Figure:
             shade(axes, curve.index, curve["mean"], curve["std"], line.colour)
         axes.set(xlabel="Atoms, m", ylabel=name, xlim=(0, None), ylim=(0, None))
         axes.xaxis.set_major_formatter("{x:,g}")
+        axes.locator_params("x", nbins=5)
     add_legend(figure, grid[0, 0].get_legend_handles_labels()[0])
     return figure

@@ -15,7 +15,8 @@ _FEWEST_BATCHES = 8
 
 def final_results(history: pd.DataFrame) -> pd.DataFrame:
     """Return a row per run and seed, with where it ended."""
-    seeds = history.groupby([*_RUN, "seed"], sort=False)
+    at_clearings = history["replaced"].where(history["cleared"].astype(bool))
+    seeds = history.assign(at_clearings=at_clearings).groupby([*_RUN, "seed"], sort=False)
     return seeds.agg(
         threads=("threads", "last"),
         sweeps=("sweep", "last"),
@@ -23,6 +24,7 @@ def final_results(history: pd.DataFrame) -> pd.DataFrame:
         seconds=("seconds", "last"),
         test_rmse=("test_rmse", "last"),
         replaced=("replaced", "sum"),
+        first_replaced=("at_clearings", "first"),
         clearings=("cleared", "sum"),
         peak_mb=("peak_mb", "max"),
     ).reset_index()

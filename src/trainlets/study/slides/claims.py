@@ -184,7 +184,8 @@ _READ = f"{_PHOTOS} The claim is read from the table, and not stated in words."
 _MEASURED_ONLY = "Measured, and not judged."
 _PENALTIES = (
     "The slides give no penalties, on which both the size and the iterations depend. A fit that "
-    "ends at another size counts in the median as never arriving."
+    "ends at another size counts in the median as never arriving. The defaults add a merging step "
+    "that the slides lack."
 )
 CLAIMS = [
     Claim(

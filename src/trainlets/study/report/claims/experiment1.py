@@ -158,7 +158,9 @@ CLAIMS = [
         "Over half of the atoms are at the minimum, by more than 1%, in each of D to G at both k.",
         _most_at_minimum,
         note=sizes_note(
-            Group.LOW_K, "We count atoms exactly at the minimum. The report read a histogram."
+            Group.LOW_K,
+            "We count atoms exactly at the minimum, which is that of the report's Figure 5. The "
+            "report read a histogram.",
         ),
     ),
     Claim(

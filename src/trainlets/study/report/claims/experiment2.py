@@ -25,6 +25,8 @@ from trainlets.study.verdicts import Claim, Control, Finding, Verdict
 # The report's 2% to 6% are a half to one and a half times the non-zeros that it trained with.
 _NEAR_TRAINING = (0.45, 1.6)
 _IMPRACTICAL = 10
+# The report saw no more of OMP's curve.
+_OMP_SWEEPS = 2
 
 _with_control = partial(with_control, Group.TWO)
 _SIZES, _TIMES = sizes_note(Group.TWO), sizes_note(Group.TWO, OUR_CODE)
@@ -44,6 +46,7 @@ def _gram_free_is_impractical(tables: Tables, sp: Label, omp: Label) -> Finding:
 def _omp_learns_more_per_sweep(tables: Tables, rivals: Rivals) -> Finding:
     sp, omp = (rows_of(tables, Table.TESTS, run) for run in rivals)
     sweeps = sp.groupby("seed")["sweep"].max().clip(upper=omp.groupby("seed")["sweep"].max())
+    sweeps = sweeps.clip(upper=_OMP_SWEEPS)
     errors = Comparison(errors_at(omp, "sweep", sweeps), errors_at(sp, "sweep", sweeps), STEADY)
     return conclude(f"Test RMSE after {sweeps.min():g} sweeps, OMP's against SP's", {"": errors})
 
@@ -87,7 +90,7 @@ CLAIMS = [
         "Report §4.3, Figure 13",
         "A sweep with OMP gives better atoms than a sweep with SP.",
         "OMP's curve is the steeper",
-        "After as many sweeps as OMP makes, its test RMSE is over 1% below SP's.",
+        "After two sweeps, as many as OMP made, its test RMSE is over 1% below SP's.",
         *_with_control(_omp_learns_more_per_sweep),
         sizes_note(Group.TWO, "As in the report, SP measures the test error of both."),
     ),

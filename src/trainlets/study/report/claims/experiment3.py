@@ -7,18 +7,17 @@ from functools import partial
 import pandas as pd
 
 from trainlets.study.intervals import NOISY, STEADY, Comparison, conclude
-from trainlets.study.report.claims.lookup import sizes_note
+from trainlets.study.report.claims.lookup import by_seed, sizes_note
 from trainlets.study.report.claims.rivals import (
     OUR_CODE,
     Rivals,
     atoms_measure_lower,
     by_count,
     on_average,
-    per,
     sp_is_quicker,
     with_control,
 )
-from trainlets.study.report.names import Coder, Label
+from trainlets.study.report.names import Coder, Label, Table
 from trainlets.study.report.plan import Group, RunName
 from trainlets.study.tables import Tables
 from trainlets.study.verdicts import (
@@ -84,17 +83,19 @@ def _more_faces_are_better(tables: Tables) -> Finding:
 
 
 def _replaced(tables: Tables, label: Label) -> tuple[pd.Series, pd.Series]:
-    """Atoms replaced a clearing, in Experiment 3 and in Experiment 2."""
+    """Atoms replaced by the first clearing, in Experiments 3 and 2. Later ones replace fewer."""
     _growth(tables, Group.TWO, Group.THREE)
     third, second = (
-        per(tables, RunName(group, label), "replaced", "clearings")
+        by_seed(tables, Table.RESULTS, RunName(group, label), "first_replaced")
         for group in (Group.THREE, Group.TWO)
     )
+    if third.hasnans or second.hasnans:
+        raise NotTestable(f"A run of {label} is too short to have clearings.")
     return third, second
 
 
 def _fewer_replaced(tables: Tables) -> Finding:
-    what = "Atoms replaced a clearing, in Experiment 3 against 2"
+    what = "Atoms replaced by the first clearing, in Experiment 3 against 2"
     return conclude(what, {"": Comparison(*_replaced(tables, Label.SP), NOISY)})
 
 
@@ -107,7 +108,7 @@ def _fewer_replaced_than_under_omp(tables: Tables) -> Finding:
             sp_third + omp_second - omp_third, sp_second, NOISY
         ),
     }
-    return conclude("SP's atoms replaced a clearing, in Experiment 3 against 2", parts)
+    return conclude("SP's atoms replaced by the first clearing, in Experiment 3 against 2", parts)
 
 
 def _smoother(tables: Tables, rivals: Rivals) -> Finding:
@@ -156,7 +157,8 @@ CLAIMS = [
         _AT_EQUAL_SWEEPS,
         sizes_note(
             Group.THREE,
-            f"{OUR_CODE} A run that a clock ends also clears in its last sweep, which favours SP.",
+            f"{OUR_CODE} A run that a clock ends also clears in its last sweep, which favours SP. "
+            "The control has equal sweeps, and not equal time.",
         ),
     ),
     Claim(
@@ -170,7 +172,11 @@ CLAIMS = [
         Control(
             "At this study's size, in runs that differ only in their faces", _more_faces_are_better
         ),
-        sizes_note(Group.THREE, "These runs do not clear, since clearing goes by sweeps."),
+        sizes_note(
+            Group.THREE,
+            "The report also gave its larger collection more steps. These runs have equal steps, "
+            "and do not clear, since clearing goes by sweeps.",
+        ),
     ),
     Claim(
         "sp-dictionary-under-omp",
@@ -186,13 +192,13 @@ CLAIMS = [
         "Report §4.4, Figure 22",
         "With more faces, clearing replaces fewer of SP's atoms.",
         "seen in the atoms",
-        "A clearing replaces over 10% fewer of SP's atoms in Experiment 3 than in Experiment 2.",
+        "The first clearing replaces over 10% fewer of SP's atoms in Experiment 3 than in 2.",
         _if_enough_faces(_fewer_replaced),
         Control("In the runs that differ only in the pursuit", _fewer_replaced_than_under_omp),
         sizes_note(
             Group.THREE,
             "As in the report, Experiment 3 clears once, after its first sweep, and Experiment 2 "
-            "after each of seven.",
+            "after each of seven. So we compare their first.",
         ),
     ),
     Claim(

@@ -47,7 +47,11 @@ CLAIMS = [
         Control(
             "With no Gram matrix in either", partial(_memory, rival=Label.OMP_NO_GRAM_PARALLEL)
         ),
-        partial(_nonzeros, more="The peak is the whole process's, with its dense momentum."),
+        partial(
+            _nonzeros,
+            more="The peak is the whole process's, with its dense momentum. A null control agrees "
+            "with the report, which puts the saving down to the Gram matrix.",
+        ),
     ),
     Claim(
         "no-gram-saves-time",

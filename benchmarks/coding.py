@@ -106,7 +106,9 @@ def race(case, repeats, peers=tuple(PEERS), ours=coders.trainlets):
         results[name] = result = min(
             time_coder(make, case, 1 if slow else repeats, fewer=slow) for make in settings
         )
-        if not abs(result.error - our_error(method)) <= _TOLERANCE * our_error(method):
+        # Under masks SPAMS ends with a higher error, so there ours must only be no higher.
+        above = result.error / our_error(method) - 1
+        if not -_TOLERANCE <= above <= (np.inf if case.observed < 1 else _TOLERANCE):
             disagreements.append(f"{name}'s RMSE is {result.error}, and ours {our_error(method)}")
     return results
 

@@ -8,6 +8,11 @@ from trainlets.dictionary.resident import ResidentBasis
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.device import Device
 from trainlets.learning.atom_memory import COARSE_FROM
+from trainlets.learning.default_sizes import (
+    default_atom_nonzeros,
+    default_atoms,
+    default_code_nonzeros,
+)
 from trainlets.learning.loop import Parts
 from trainlets.learning.part_registry import is_built_in, is_made, make_part
 from trainlets.learning.schedule import Schedule
@@ -41,11 +46,12 @@ def resolve(given: Settings, examples: Examples, n_examples: float, device: Devi
         used[name] = int(min(chosen, most))
         return used[name]
 
-    # In the proportions of the report's first experiment.
-    n_features = basis.n_features
-    n_atoms = size("n_components", min(n_examples / 3, 4 * n_features, 1500), float("inf"))
-    nonzeros = size("atom_nonzeros", max(32, 0.75 * n_features**0.5), basis.n_wavelets)
-    count = size("n_nonzero_coefs", min(n_atoms / 9, n_features / 8), min(n_atoms, n_features))
+    n_atoms = size("n_components", default_atoms(basis, n_examples), float("inf"))
+    nonzeros = size(
+        "atom_nonzeros", default_atom_nonzeros(basis, n_examples, n_atoms), basis.n_wavelets
+    )
+    most = min(n_atoms, basis.n_features)
+    count = size("n_nonzero_coefs", default_code_nonzeros(basis, n_atoms), most)
     minimum = given["min_atom_nonzeros"]
     used["min_atom_nonzeros"] = minimum = ceil(0.8 * nonzeros) if minimum is None else minimum
     if check_count(minimum, "min_atom_nonzeros", 0) > nonzeros:

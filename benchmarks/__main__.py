@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import charts, coding, ksvd, learning, overheads, restoration, steps
+from benchmarks import charts, coding, ksvd, lasso, learning, overheads, restoration, steps
 from benchmarks.data import SIZES, add_photos_option, load_sides
 from benchmarks.measure import duration, show
 from trainlets.runtime.threads import count_threads
 
-PARTS = ("speed", "wide", "learning", "restoration")
+PARTS = ("speed", "wide", "lasso", "learning", "restoration")
 SHOWN = {
     "8×8 patches": "an 8×8 patch, 8 of 256 atoms",
     "Experiment 1": "a face, 163 of 1,500 atoms",
@@ -22,7 +22,7 @@ SHOWN = {
 }
 
 
-def show_races(unit, races):
+def show_races(unit, races, measure="RMSE"):
     """Print each library's result, and return them all."""
     kept = {}
 
@@ -35,7 +35,7 @@ def show_races(unit, races):
                 cells = duration(seconds), ratio * (not first), f"{megabytes:,.0f}", f"{error:.4g}"
                 yield work * first, name, *cells
 
-    show(f"Work | Library | Time {unit} | Over ours | Peak MB | RMSE", rows())
+    show(f"Work | Library | Time {unit} | Over ours | Peak MB | {measure}", rows())
     return kept
 
 
@@ -89,6 +89,10 @@ class Benchmarks:
             "A new process | First ever | Later",
             ((name, *map(duration, times)) for name, *times in overheads.start_up()),
         )
+
+    def lasso(self):
+        races = lasso.races(self.seen, self.unseen, self.model.dictionary_, self.repeats)
+        show_races("per signal", races, "Objective")
 
     def learning(self):
         def rows():

@@ -33,7 +33,7 @@ disagreements = []
 class Case:
     signals: Callable[[], np.ndarray]
     dictionary: Any
-    count: int
+    count: int | None
     # Leave out the Gram matrix's cost, by subtracting the time for a share of the signals.
     gram_apart: bool = False
     # The slower peers get one signal in so many, and all errors are taken on those.
@@ -58,7 +58,7 @@ class Case:
 
 
 def time_coder(make, case, repeats, fewer=False):
-    """Median seconds per signal, with the RMSE and the peak memory."""
+    """Median seconds per signal, with the RMSE (or the lasso's objective) and the peak memory."""
     (seconds, error), megabytes = apart(_time_coder, make, case, repeats, fewer)
     return Result(seconds, error, megabytes)
 
@@ -94,6 +94,8 @@ def _time_coder(make, case, repeats, fewer):
             seconds, codes = run(len(signals))
             times.append(seconds - (run(base)[0] if base else 0))
     error = rmse(signals[:scored], codes[:scored], case.dictionary)
+    if alpha := case.options.get("alpha"):
+        error = signals.shape[1] * error**2 / 2 + alpha * abs(codes[:scored]).sum() / scored
     return median(times) / (len(signals) - base), error
 
 

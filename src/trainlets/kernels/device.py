@@ -13,6 +13,7 @@ from trainlets.kernels.layouts import (
     Codes,
     GreedyRule,
     Move,
+    Penalty,
     Problem,
     Rounds,
     Rows,
@@ -102,6 +103,9 @@ class Device(Protocol):
 
         With `rounds` and a stored Gram matrix, each step chooses from a short list of atoms.
         """
+
+    def lasso(self, problem: Problem, penalty: Penalty, capacity: int) -> tuple[Codes, Array]:
+        """Codes, and which of them reached the minimum. None needs over `capacity` atoms."""
 
     def subspace_pursuit(
         self, problem: Problem, count: int, max_iter: int, cg_iter: int

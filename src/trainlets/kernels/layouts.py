@@ -86,6 +86,15 @@ class GreedyRule(NamedTuple):
     limits: "Limits"
 
 
+class Penalty(NamedTuple):
+    """The lasso's: signal i pays levels[i]·weights[j]·|x| + ½·ridges[j]·x² for atom j. In float64."""
+
+    levels: Array
+    weights: Array
+    ridges: Array
+    positive: bool
+
+
 class Rounds(NamedTuple):
     """A shortlist pursuit's plan, on the host.
 

@@ -10,6 +10,7 @@ from trainlets.learning.adaptive_step import AdaptiveStep
 from trainlets.learning.clearing import PostClearing, RandomClearing, WorstExampleClearing
 from trainlets.learning.steps import PublishedStep
 from trainlets.learning.thresholding import AtomwiseThresholding, GlobalThresholding
+from trainlets.pursuit.lasso import Lasso
 from trainlets.pursuit.methods import MatchingPursuit, ShortlistPursuit, SubspacePursuit
 
 # A user's own part: the object, or a class to make it from.
@@ -23,6 +24,7 @@ _BUILT_IN: dict[str, dict[str, Callable[..., Any]]] = {
         "omp": partial(MatchingPursuit, False),
         "shortlist": ShortlistPursuit,
         "sp": SubspacePursuit,
+        "lasso": Lasso,
     },
     "update": {"adaptive": AdaptiveStep, "published": PublishedStep},
     "thresholding": {"atomwise": AtomwiseThresholding, "global": GlobalThresholding},

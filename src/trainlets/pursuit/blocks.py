@@ -9,7 +9,8 @@ from trainlets.dictionary.norms import reciprocal, unit_rows
 from trainlets.kernels.cpu.compress import compress_codes
 from trainlets.kernels.cpu.omp.small import energy_goal
 from trainlets.kernels.layouts import Array, Codes, Rows
-from trainlets.pursuit.methods import Goal, pursue
+from trainlets.pursuit.goal import Goal, Scales
+from trainlets.pursuit.methods import pursue
 from trainlets.pursuit.problem import make_problem
 from trainlets.pursuit.request import Request
 from trainlets.pursuit.small import SmallCoder
@@ -58,7 +59,7 @@ def encode_blocks(
         if own_masks is not None:
             rows = np.where(device.download(own_masks), rows, 0)
         rows = device.upload(rows.astype(dictionary.dtype, copy=False))
-        found, norms = _pursue_block(request, block, rows, own_masks)
+        found, norms = _pursue_block(request, block, rows, own_masks, dictionary.norms)
         blocks[start] = [
             _compress(Codes(*map(device.download, codes)), norms, shrink, request.dtype)
             for codes in found
@@ -81,7 +82,9 @@ def encode_blocks(
 
 def approximate_block(request: Request, rows: Array, masks: Array | None) -> Approximation:
     dictionary, device = request.dictionary, request.dictionary.device
-    (found,), norms = _pursue_block(request, slice(None), rows, masks)
+    (found,), norms = _pursue_block(
+        request, slice(None), rows, masks, device.xp.sign(dictionary.norms)
+    )
     scales = device.upload(norms.astype(dictionary.dtype))
     codes = device.densify(found, dictionary.shape[0])
     codes *= scales[:, None]
@@ -89,9 +92,12 @@ def approximate_block(request: Request, rows: Array, masks: Array | None) -> App
 
 
 def _pursue_block(
-    request: Request, block: slice, rows: Array, masks: Array | None
+    request: Request, block: slice, rows: Array, masks: Array | None, atom_norms: Array
 ) -> tuple[list[Codes], np.ndarray]:
-    """The codes of the rows at unit norm, and the norms that they had."""
+    """The codes of the rows at unit norm, and the norms that they had.
+
+    A penalty is on the coefficients of atoms with `atom_norms`.
+    """
     dictionary = request.dictionary
     unit, norms = unit_rows(dictionary.device, rows, "signals")
     problem = make_problem(dictionary, unit, request.use_gram, masks, request.ridge)
@@ -99,7 +105,7 @@ def _pursue_block(
     if request.max_errors is not None:
         min_energies = energy_goal(request.max_errors[block], norms, np.finfo(request.dtype).eps)
     min_scores = (request.min_scores[block] / np.where(norms > 0, norms, 1)) ** 2
-    goal = Goal(request.counts, min_energies, min_scores)
+    goal = Goal(request.counts, min_energies, min_scores, Scales(norms, atom_norms, request.ridge))
     return pursue(request.pursuit, dictionary, problem, goal), norms
 
 

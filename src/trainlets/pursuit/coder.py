@@ -13,6 +13,7 @@ from trainlets.dictionary.resident import Resident
 from trainlets.kernels.device import Device
 from trainlets.kernels.layouts import Array, float_type
 from trainlets.pursuit.blocks import Approximation, approximate_block, encode_blocks
+from trainlets.pursuit.lasso import Lasso
 from trainlets.pursuit.method_choice import Method, choose_pursuit, needs_float64
 from trainlets.pursuit.methods import BUILT_IN, MatchingPursuit, Pursuit
 from trainlets.pursuit.prepared_dictionary import prepare
@@ -50,6 +51,8 @@ class Coder:
         *,
         method: Method | Pursuit = "ormp",
         max_error: ArrayLike | None = None,
+        alpha: float | None = None,
+        positive: bool = False,
         use_gram: bool | None = None,
         ridge: float = 0.0,
         weights: ArrayLike | None = None,
@@ -63,6 +66,8 @@ class Coder:
         self.n_nonzero_coefs = n_nonzero_coefs
         self.method = method
         self.max_error = max_error
+        self.alpha = alpha
+        self.positive = positive
         self.use_gram = use_gram
         self.ridge = ridge
         self.weights = weights
@@ -136,10 +141,17 @@ class Coder:
         min_scores = as_amounts(self.min_score, "min_score", shape[0])
         by_error = self.max_error is not None
         max_errors = as_amounts(self.max_error, "max_error", shape[0]) if by_error else None
+        options = {
+            name: getattr(self, name) for name in ("weights", "max_iter", "cg_iter", "alpha")
+        }
+        posed = {
+            "n_nonzero_coefs": any(count is not None for count in counts),
+            "max_error": by_error,
+            "min_score": min_scores.any(),
+            "ridge": ridge,
+        }
         pursuit = choose_pursuit(
-            self.method,
-            {"weights": self.weights, "max_iter": self.max_iter, "cg_iter": self.cg_iter},
-            stops_early=by_error or bool(ridge or min_scores.any()),
+            self.method, options | {"positive": self.positive or None}, {*filter(posed.get, posed)}
         )
         # A small residual is the difference of two large energies, which float32 cannot hold.
         precise = by_error or needs_float64(pursuit)
@@ -152,7 +164,7 @@ class Coder:
             pursuit = replace(pursuit, precision=dtype)
 
         most = dictionary.shape[0] if ridge else min(dictionary.shape)
-        default = most if by_error else max(1, most // 10)
+        default = most if by_error or isinstance(pursuit, Lasso) else max(1, most // 10)
         wanted = [
             default if c is None else min(check_count(c, "n_nonzero_coefs"), most) for c in counts
         ]

@@ -20,6 +20,8 @@ def sparse_encode(
     *,
     method: Method | Pursuit = "ormp",
     max_error: ArrayLike | None = None,
+    alpha: float | None = None,
+    positive: bool = False,
     mask: ArrayLike | None = None,
     use_gram: bool | None = None,
     ridge: float = 0.0,
@@ -45,11 +47,16 @@ def sparse_encode(
     n_nonzero_coefs : int, optional
         An upper bound: pursuit also stops when no independent atom helps. By default a tenth of
         the features or atoms, whichever are fewer; with `max_error`, no bound.
-    method : {"ormp", "omp", "shortlist", "sp"}
+    method : {"ormp", "omp", "shortlist", "sp", "lasso"}
         Order-recursive OMP (the default, and the lowest error); textbook OMP; order-recursive steps
-        among a short list of atoms, which is quicker for long codes; or Subspace Pursuit.
+        among a short list of atoms, which is quicker for long codes; Subspace Pursuit; or the minimum
+        of ½‖y − xD‖² + alpha·‖x‖₁, which takes no count, `max_error`, `weights` or `min_score`.
     max_error : float or array of shape (n_signals,), optional
         Stop once the residual's norm (not its square) is at most this. Not for "sp".
+    alpha : float
+        The lasso's penalty, in the signals' units. A larger one gives fewer atoms.
+    positive : bool
+        Keep the lasso's coefficients at zero or above.
     mask : bool array shaped like `signals` or like one signal, optional
         True where a value is observed. Makes a SparseDictionary dense while coding. A signal with
         nothing observed gets an empty code.
@@ -57,7 +64,7 @@ def sparse_encode(
         Whether to hold the n_components² Gram matrix; by default, if it pays and fits in memory.
         A mask per signal never uses it.
     ridge : float
-        Adds ridge·‖x‖² to the squared residual. Not for "sp".
+        Adds ridge·‖x‖² to the squared residual, which makes the lasso an elastic net. Not for "sp".
     weights : array of shape (n_components,), optional
         Multiply each atom's score, its normalised correlation with the residual. Not for "sp".
         A positive weight counts as at least 1e-77 of the largest.
@@ -78,7 +85,7 @@ def sparse_encode(
     coder = SingleUseCoder(
         dictionary, n_nonzero_coefs, method=method, max_error=max_error, use_gram=use_gram,
         ridge=ridge, weights=weights, min_score=min_score, max_iter=max_iter, cg_iter=cg_iter,
-        n_jobs=n_jobs, device=device,
+        alpha=alpha, positive=positive, n_jobs=n_jobs, device=device,
     )  # fmt: skip
     return coder.transform(signals, mask=mask)
 

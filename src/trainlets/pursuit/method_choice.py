@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from trainlets.pursuit.lasso import Lasso
 from trainlets.pursuit.methods import (
     BUILT_IN,
     MatchingPursuit,
@@ -14,23 +15,36 @@ from trainlets.pursuit.methods import (
     least_weight,
 )
 
-Method = Literal["ormp", "omp", "shortlist", "sp"]
+Method = Literal["ormp", "omp", "shortlist", "sp", "lasso"]
 
 
-def choose_pursuit(method: Method | Pursuit, options: dict[str, Any], stops_early: bool) -> Pursuit:
+def choose_pursuit(method: Method | Pursuit, options: dict[str, Any], posed: set[str]) -> Pursuit:
     """The method with those of its `options` in force that are not None.
 
-    `stops_early` says that the problem has a bound on the error or the score, or a ridge.
+    `posed` names what the problem has, of n_nonzero_coefs, max_error, min_score and ridge.
     """
     options = {name: value for name, value in options.items() if value is not None}
+    if method == "lasso":
+        if refused := (posed | options.keys()) - {"alpha", "positive", "ridge"}:
+            raise ValueError(f"method 'lasso' goes by alpha, and takes no {min(refused)}")
+        return Lasso(options.get("alpha"), options.get("positive", False))  # type: ignore[arg-type]
+    if isinstance(method, str) and options.keys() & {"alpha", "positive"}:
+        raise ValueError("alpha and positive need method 'lasso'")
     if method in ("omp", "ormp"):
         return MatchingPursuit(method == "ormp", options.get("weights"))
     if method == "shortlist":
         return ShortlistPursuit(weights=options.get("weights"))
     pursuit = SubspacePursuit() if method == "sp" else method
     if not callable(pursuit):
-        raise ValueError(f"method must be 'ormp', 'omp', 'shortlist' or 'sp', not {method!r}")
-    if isinstance(pursuit, SubspacePursuit) and (stops_early or "weights" in options):
+        raise ValueError(
+            f"method must be 'ormp', 'omp', 'shortlist', 'sp' or 'lasso', not {method!r}"
+        )
+    stops_early = posed & {"max_error", "min_score"}
+    if isinstance(pursuit, Lasso) and stops_early:
+        raise ValueError(f"the lasso goes by alpha, and takes no {min(stops_early)}")
+    if isinstance(pursuit, SubspacePursuit) and (
+        stops_early or {"ridge", "weights"} & {*posed, *options}
+    ):
         raise ValueError(
             "max_error, ridge, weights and min_score need method 'omp', 'ormp' or 'shortlist'"
         )

@@ -1,24 +1,16 @@
 """The pursuits, as small parts that turn a prepared problem into codes on any device."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from trainlets.dictionary.resident import Resident
 from trainlets.kernels.checks import checked_codes
 from trainlets.kernels.layouts import Codes, GreedyRule, Limits, Problem, Rounds
+from trainlets.pursuit.goal import Goal
+from trainlets.pursuit.lasso import Lasso
 from trainlets.runtime.validation import as_amounts, check_count
-
-
-class Goal(NamedTuple):
-    """When to stop, for signals of unit norm."""
-
-    # Ascending numbers of non-zeros, each of which gets a code.
-    counts: list[int]
-    # Per signal: the residual's energy, and the squared score, at which to stop sooner.
-    min_energies: np.ndarray
-    min_scores: np.ndarray
 
 
 class Pursuit(Protocol):
@@ -104,7 +96,7 @@ class SubspacePursuit:
         return [dictionary.device.subspace_pursuit(problem, count, *caps) for count in goal.counts]
 
 
-BUILT_IN = (MatchingPursuit, ShortlistPursuit, SubspacePursuit)
+BUILT_IN = (MatchingPursuit, ShortlistPursuit, SubspacePursuit, Lasso)
 
 
 def pursue(pursuit: Pursuit, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:

@@ -14,7 +14,7 @@ from trainlets.pursuit.small import SmallCoder
 _FEW = 256
 _options = attrgetter(
     "n_nonzero_coefs", "method", "max_error", "use_gram", "ridge", "weights", "min_score",
-    "max_iter", "cg_iter",
+    "max_iter", "cg_iter", "alpha", "positive",
 )  # fmt: skip
 
 

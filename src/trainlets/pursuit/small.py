@@ -37,7 +37,7 @@ def is_small(request: Request) -> bool:
 class SmallCoder:
     """For a request that `is_small`: with its Gram matrix, or else with a mask for each signal."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, tightest: float = 0.0) -> None:
         dictionary, pursuit = request.dictionary, request.pursuit
         assert isinstance(pursuit, MatchingPursuit) and isinstance(dictionary.device, CpuDevice)
         self.threads = dictionary.device.threads
@@ -51,14 +51,17 @@ class SmallCoder:
             reciprocal(np, dictionary.norms.astype(np.float64)),
             visible_share(dictionary.dtype),
             float(np.finfo(request.dtype).eps),
+            tightest,
         )
         rule, exponent = pursuit.rule(dictionary, request.counts)
         gram = dictionary.gram if request.use_gram else None
         self._parts = atoms, gram, np.sign(dictionary.norms) + ridges[:n_atoms], rule
         self._bounds = np.empty((len(request.min_scores), 2))
         self._bounds[:, 0] = -1 if request.max_errors is None else request.max_errors
-        with np.errstate(over="ignore"):
-            self._bounds[:, 1] = np.ldexp(request.min_scores, -exponent)
+        self._bounds[:, 1] = request.min_scores
+        if exponent:
+            with np.errstate(over="ignore"):
+                self._bounds[:, 1] = np.ldexp(request.min_scores, -exponent)
         self._first_bounds = self._bounds[:1].copy()
         self._n_atoms, self._depth = n_atoms, request.counts[0]
         self._precision, self._dtype = dictionary.dtype, request.dtype
@@ -110,21 +113,19 @@ class DraftingCoder(SmallCoder):
         super().__init__(request)
         dictionary = request.dictionary.dense
         self._atoms = dictionary.atoms * dictionary.norms[:, None]
-        self._drafter = SmallCoder(replace(request, dictionary=dictionary.in_float32))
+        self._drafter = SmallCoder(replace(request, dictionary=dictionary.in_float32), _TIGHTEST)
 
     def code_within(
         self, rows: np.ndarray, masks: np.ndarray | None, bounds: np.ndarray
     ) -> Rows | None:
-        rows, bounds = _writable(rows, np.float32), np.broadcast_to(bounds, (len(rows), 2))
-        loose = np.array(bounds)
-        with np.errstate(over="ignore", invalid="ignore"):
-            loose[bounds[:, 0] < _TIGHTEST * np.sqrt(np.vecdot(rows, rows)), 0] = np.inf
-        if (draft := self._drafter.code_within(rows, None, loose)) is None:
-            return super().code_within(rows, None, bounds.copy())
-        missed = small.find_misses(draft, rows, self._atoms, bounds[:, 0].copy(), self._depth)
+        rows = _writable(rows, np.float32)
+        if (draft := self._drafter.code_within(rows, None, bounds)) is None:
+            return super().code_within(rows, None, bounds)
+        missed = small.find_misses(draft, rows, self._atoms, bounds, self._depth)
         if not len(missed):
             return draft
-        if (exact := super().code_within(rows[missed], None, bounds[missed])) is None:
+        own = bounds[np.minimum(missed, len(bounds) - 1)]
+        if (exact := super().code_within(rows[missed], None, own)) is None:
             return None
         order = np.arange(len(rows))
         order[missed] = len(rows) + np.arange(len(missed))

@@ -29,8 +29,10 @@ def compress_code(
     spare: tuple[Array, Array],
 ) -> int:
     """Scale the filled slots, and write them in the order of their atoms. Returns their end."""
-    (atoms, filled), size = spare, 0
-    for slot in range(len(values)):
+    (atoms, filled), size, used = spare, 0, len(values)
+    while used and peek(values, used - 1) == 0:
+        used -= 1
+    for slot in range(used):
         poke(atoms, size, peek(indices, slot))
         poke(filled, size, peek(values, slot))
         size += peek(values, slot) != 0

@@ -12,6 +12,7 @@ import numpy as np
 
 from trainlets.kernels.cpu.atoms import gram, rows, update
 from trainlets.kernels.cpu.atoms.sources import DenseAtoms, SparseAtoms, StoredGram
+from trainlets.kernels.cpu.lasso import pursuit as lasso
 from trainlets.kernels.cpu.omp import pursuit as omp
 from trainlets.kernels.cpu.omp import shortlist
 from trainlets.kernels.cpu.subspace import pursuit as subspace
@@ -24,6 +25,7 @@ from trainlets.kernels.layouts import (
     GreedyRule,
     Limits,
     Move,
+    Penalty,
     Problem,
     Rounds,
     Rows,
@@ -228,6 +230,18 @@ class CpuDevice:
                 chunk,
             )
         return [Codes(supports[:, :c], v[:, :c]) for c, v in zip(rule.counts, values, strict=True)]
+
+    def lasso(self, problem: Problem, penalty: Penalty, capacity: int) -> tuple[Codes, Array]:
+        problem, (n_signals, n_atoms) = _with_masks(problem), problem.correlations.shape
+        shape, settled = (n_signals, capacity), np.empty(n_signals, bool)
+        codes = Codes(np.zeros(shape, np.int32), np.zeros(shape, problem.correlations.dtype))
+        self._spread(
+            lambda work, i, j: lasso.lasso(codes, settled, problem, penalty, work, i, j),
+            lambda: lasso.Workspace.allocate(problem, capacity),
+            n_signals,
+            max(1, 2**22 // (n_atoms * capacity)),
+        )
+        return codes, settled
 
     def subspace_pursuit(self, problem: Problem, count: int, max_iter: int, cg_iter: int) -> Codes:
         problem, dtype = _with_masks(problem), problem.correlations.dtype

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from trainlets.kernels.gpu import rows, subspace
+from trainlets.kernels.gpu import lasso, rows, subspace
 from trainlets.kernels.gpu.omp import Selection, select_stepwise, solve
 from trainlets.kernels.gpu.rows import Factors
 from trainlets.kernels.gpu.shortlist import select_from_lists
@@ -24,6 +24,7 @@ from trainlets.kernels.layouts import (
     Codes,
     GreedyRule,
     Move,
+    Penalty,
     Problem,
     Rounds,
     Rows,
@@ -162,6 +163,9 @@ class TorchDevice:
             some, own = select_signals(problem, chunk), select_goals(rule, chunk)
             parts.append(solve(select(some, own), some, own))
         return [_stack(level) for level in zip(*parts, strict=True)]
+
+    def lasso(self, problem: Problem, penalty: Penalty, capacity: int) -> tuple[Codes, Tensor]:
+        return lasso.lasso(problem, penalty)
 
     def subspace_pursuit(self, problem: Problem, count: int, max_iter: int, cg_iter: int) -> Codes:
         solver = partial(self._least_squares, cg_iter=cg_iter)

@@ -42,6 +42,8 @@ class SmallAtoms(NamedTuple):
     least_visible: float
     # Of the returned codes.
     epsilon: float
+    # A signal whose bound is a smaller share of its norm is left uncoded.
+    tightest: float
 
 
 class Workspace(NamedTuple):
@@ -113,13 +115,14 @@ def code_rows(out: Rows, rows: Array, masks: Array | None, bounds: Array, work: 
             return -1
         own = min(signal, len(bounds) - 1)
         norm, max_error = np.sqrt(np.float64(square)), bounds[own, 0]
-        if norm > max(max_error, 0):
+        if norm > max(max_error, 0) and not 0 <= max_error < work.atoms.tightest * norm:
             goal = energy_goal(max_error, norm, work.atoms.epsilon) if max_error >= 0 else -1
             work.rule.min_energies[filled] = goal
             work.rule.min_scores[filled] = (bounds[own, 1] / norm) ** 2
             members[filled], norms[filled] = signal, norm
             if masks is None:
-                first, scale = filled // GROUP * len(row) * GROUP + filled % GROUP, -1 / norm
+                first = filled // GROUP * len(row) * GROUP + filled % GROUP
+                scale = row.dtype.type(-1 / norm)
                 for feature in range(len(row)):
                     poke(work.grouped, first + feature * GROUP, peek(row, feature) * scale)
             else:
@@ -136,7 +139,7 @@ def code_rows(out: Rows, rows: Array, masks: Array | None, bounds: Array, work: 
 
 
 @kernel
-def find_misses(codes: Rows, rows: Array, atoms: Array, max_errors: Array, depth: int) -> Array:
+def find_misses(codes: Rows, rows: Array, atoms: Array, bounds: Array, depth: int) -> Array:
     """The rows whose float32 codes will not do, judged in float64.
 
     A code with room for more atoms must meet its bound. And one whose atoms largely cancel may have
@@ -157,7 +160,7 @@ def find_misses(codes: Rows, rows: Array, atoms: Array, max_errors: Array, depth
             energy += peek(left, feature) ** 2
         for t in range(first, last):
             apart += np.float64(peek(codes.values, t)) ** 2 * peek(squares, peek(codes.indices, t))
-        meets = np.sqrt(energy) <= max_errors[signal] * (1 - 1e-12)
+        meets = np.sqrt(energy) <= bounds[min(signal, len(bounds) - 1), 0] * (1 - 1e-12)
         missed[n_missed] = signal
         n_missed += not ((meets or last - first == depth) and apart <= _MOST_APART * whole)
     return missed[:n_missed]

@@ -1,4 +1,4 @@
-"""The lasso against SPAMS's, which follows the path of solutions: the same objective, in what time."""
+"""The lasso against SPAMS's, which follows the path of solutions to the same objective."""
 
 from dataclasses import replace
 from functools import partial

@@ -87,7 +87,7 @@ class GreedyRule(NamedTuple):
 
 
 class Penalty(NamedTuple):
-    """The lasso's: signal i pays levels[i]·weights[j]·|x| + ½·ridges[j]·x² for atom j. In float64."""
+    """Signal i pays levels[i]·weights[j]·|x| + ½·ridges[j]·x² for atom j. All in float64."""
 
     levels: Array
     weights: Array

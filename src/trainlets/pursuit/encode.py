@@ -49,8 +49,8 @@ def sparse_encode(
         the features or atoms, whichever are fewer; with `max_error`, no bound.
     method : {"ormp", "omp", "shortlist", "sp", "lasso"}
         Order-recursive OMP (the default, and the lowest error); textbook OMP; order-recursive steps
-        among a short list of atoms, which is quicker for long codes; Subspace Pursuit; or the minimum
-        of ½‖y − xD‖² + alpha·‖x‖₁, which takes no count, `max_error`, `weights` or `min_score`.
+        among a short list of atoms, which is quicker for long codes; Subspace Pursuit; or the
+        minimum of ½‖y − xD‖² + alpha·‖x‖₁, with no count, `max_error`, `weights` or `min_score`.
     max_error : float or array of shape (n_signals,), optional
         Stop once the residual's norm (not its square) is at most this. Not for "sp".
     alpha : float

@@ -60,7 +60,7 @@ def append(
 
 @helper(inline=True)
 def descend(active: ActiveSet, size: int, diagonal: Array) -> int:
-    """Move towards the minimum for these signs. Returns the place that reaches zero first, or -1."""
+    """Move towards the minimum for these signs. Returns the place that hits zero first, or -1."""
     x, direction = active.x, active.direction
     back_substitute(direction, active.factor, active.along, size, active.support, diagonal)
     share, blocking = 1.0, -1

@@ -1,4 +1,4 @@
-"""The lasso by an active set: add the atoms that break optimality most, and drop those that cross zero.
+"""The lasso by an active set: add the atoms that break optimality most, and drop any that hit zero.
 
 Each round correlates every atom with the residual anew, so no error builds up.
 """

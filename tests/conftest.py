@@ -14,6 +14,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(params=["cpu", "torch", "triton", "cuda"])
 def device(request):
     """Every device that the oracle tests run on."""

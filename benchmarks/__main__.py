@@ -74,7 +74,7 @@ class Benchmarks:
             ),
         )
         iterations = show_races("per iteration", ksvd.compare(2 * self.repeats))
-        shown = {f"Coding: {SHOWN[name]}": results for name, results in races.items()}
+        shown = {f"Coding {SHOWN[name]}": results for name, results in races.items()}
         shown["An AK-SVD iteration, in float64"] = iterations["AK-SVD iteration"]
         charts.draw_speed(shown, self.folder / "speed.png", self.stamp)
         print(f"\nNumPy's matrix product: {overheads.product_rate() / 1e9:.0f} GFLOP/s")

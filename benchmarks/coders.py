@@ -11,6 +11,10 @@ import trainlets as tl
 
 def trainlets(case, **changes):
     options = {"max_error": case.max_error, "n_jobs": case.threads, **case.options, **changes}
+    if case.gram_apart:
+        # Built once: the noise in a large matrix's time would swamp what is left after subtracting.
+        coder = tl.SparseCoder(case.dictionary, case.count, **options)
+        return lambda signals, masks: coder.transform(signals, mask=masks)
     return lambda signals, masks: tl.sparse_encode(
         signals, case.dictionary, case.count, mask=masks, **options
     )

@@ -74,7 +74,7 @@ class ShortlistPursuit(MatchingPursuit):
             # The residual changes quickly at first, and a list is soon out of date.
             n_steps = max(4, min(size // 2, 16 + size // 8))
             ends.append(size + n_steps)
-            lengths.append(64 * -(-3 * n_steps // 128))
+            lengths.append(64 * -(-2 * n_steps // 64))
         return Rounds(np.array(ends[1:], np.int64), np.array(lengths, np.int64))
 
 

@@ -1,7 +1,8 @@
-"""Crop the faces of photos, folders or archives into a store of 128×128 gray faces.
+"""Crop the faces of photos, folders or archives into a store, by default 128×128 and gray.
 
-Example:
+Examples:
   trainlets crop holiday/ portraits.zip --out store
+  trainlets crop portraits.zip --size 64 --colour --out small
 
 After an interruption, the same command resumes. The store's manifest.csv accounts for every
 file, and its contact_sheet.png shows some that were kept and dropped.
@@ -11,7 +12,7 @@ import argparse
 from dataclasses import fields
 
 from trainlets.cli.common.options import add_force, count
-from trainlets.faces.cropping.settings import DETECTORS, CropSettings
+from trainlets.faces.cropping.settings import DETECTORS, LEAST_SIZE, MOST_SIZE, CropSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("photos", nargs="+", help="photos, folders, tar or zip archives, or folders of archives")
     add("--out", required=True, metavar="STORE", help="the store's folder")
     add_force(parser)
+    add(
+        "--size",
+        type=count,
+        default=default.size,
+        metavar="PIXELS",
+        help=f"the side of a stored face, {LEAST_SIZE} to {MOST_SIZE} (default: %(default)s)",
+    )
+    add("--colour", "--color", action="store_true", help="keep red, green and blue (default: gray)")
     add("--detector", choices=DETECTORS, default=default.detector, help="default: %(default)s")
     add(
         "--model",

@@ -11,7 +11,7 @@ from trainlets.faces.store.build import build_store
 from trainlets.faces.store.links import is_whole
 from trainlets.faces.store.overview import summarize, total_counts
 from trainlets.faces.store.reading import read_header
-from trainlets.faces.store.recipe import make_recipe, name_recipe
+from trainlets.faces.store.recipe import list_differences, make_recipe, name_recipe
 from trainlets.runtime.atomic_files import atomic_write
 from trainlets.runtime.types import PathLike
 
@@ -24,11 +24,18 @@ def link_store(
     The name is a hash of its recipe. So studies share a store, none is ever overwritten, and
     finished shards outlive a failed job, whose outputs Snakemake deletes.
     """
-    store = link.parent / name_recipe(make_recipe(list_parts(sources), settings))
+    recipe = make_recipe(list_parts(sources), settings)
+    store = link.parent / name_recipe(recipe)
     if not is_whole(store):
         # Only a damaged store of this very recipe can be there to overwrite.
         build_store(sources, store, settings, workers=workers, overwrite=True, progress=True)
-    print(summarize(read_header(store)))
+    header = read_header(store)
+    if differences := list_differences(store, header["recipe"], recipe):
+        raise ValueError(
+            f"{store} was cropped again with other {' and '.join(differences)}, so this study "
+            "cannot use it; move it away, and run again"
+        )
+    print(summarize(header))
     with atomic_write(link) as file:
         file.write(f"{store.name}\n".encode())
 

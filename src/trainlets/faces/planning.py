@@ -10,6 +10,7 @@ from trainlets.faces.photos.orl_and_models import MODELS
 from trainlets.faces.photos.public_collections import COLLECTIONS
 from trainlets.faces.photos.sources import Part, list_parts, locate
 from trainlets.faces.store.links import is_current
+from trainlets.faces.store.recipe import check_none_is_a_store
 
 DOWNLOADS, MODEL_FOLDER = Path("data/downloads"), Path("data/models")
 
@@ -52,6 +53,7 @@ class StorePlan:
         for path in (*self.paths, *self.settings.models):
             if not locate(path).exists():
                 raise FileNotFoundError(f"there is no file or folder {locate(path)}")
+        check_none_is_a_store(self.paths)
         return is_current(link, self.downloads, self.paths, self.settings_with_models)
 
     @property
@@ -71,7 +73,9 @@ class StorePlan:
 
 def plan_stores(config: dict[str, Any]) -> dict[str, StorePlan]:
     """The study's "faces", and "cfd" if the user has it."""
-    settings = CropSettings(**{key.name: config["faces"][key.name] for key in fields(CropSettings)})
+    # The config has no `size` or `colour`: the experiments are those of 128×128 gray faces.
+    names = {key.name for key in fields(CropSettings)} - {"size", "colour"}
+    settings = CropSettings(**{name: config["faces"][name] for name in names})
     if config["photos"]:
         plans = {"faces": StorePlan([], _paths(config["photos"]), settings)}
     else:

@@ -37,7 +37,7 @@ class Examiner:
         self._detector.close()
 
     def examine(self, entry: Entry, position: int) -> tuple[Record, list[np.ndarray]]:
-        """Return a file's record and its (128, 128) faces, the main one first."""
+        """Return a file's record and its faces, the main one first."""
         record: Record = {"name": entry.name}
         if isinstance(entry.content, tuple):
             return _dropped(record, *entry.content)
@@ -62,6 +62,9 @@ class Examiner:
             return _dropped(record, "tiny", f"{photo.width}×{photo.height} pixels")[1]
         gray = photo if photo.mode == "L" else photo.convert("L")
         found = self._detector.detect(photo, gray)
+        shown = gray
+        if self._settings.colour:
+            shown = photo if photo.mode == "RGB" else photo.convert("RGB")
         found.sort(key=lambda frame: -_prominence(frame, *photo.size))
         faces, record["boxes"] = [], []
         for frame in found:
@@ -73,7 +76,7 @@ class Examiner:
                 status = "face cut off"
             else:
                 status = "kept"
-                faces.append(cut_out(gray, frame))
+                faces.append(cut_out(shown, frame, self._settings.size))
             box = (frame.corner.real, frame.corner.imag, frame.size, math.degrees(frame.tilt))
             record["boxes"].append([status, *(round(x, 1) for x in box), round(frame.score, 3)])
         if faces:

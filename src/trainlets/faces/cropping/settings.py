@@ -4,8 +4,12 @@ import os
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from trainlets.faces import SIDE
+
 DetectorName = Literal["mediapipe", "haar"]
 DETECTORS = get_args(DetectorName)
+# Smaller faces are too coarse to tell copies by, and a shard of larger ones takes gigabytes.
+LEAST_SIZE, MOST_SIZE = 16, 1024
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class CropSettings:
         Turn each crop so that the eyes are level. Haar finds no eyes, so it never turns.
     max_photos : int, optional
         Read no more photos than this, shared evenly among the sources.
+    size : int
+        Side of a stored face, from 16 to 1,024 pixels. A smaller face is enlarged.
+    colour : bool
+        Store red, green and blue. A gray photo gives three equal channels.
     """
 
     detector: DetectorName = "mediapipe"
@@ -34,6 +42,8 @@ class CropSettings:
     min_confidence: float = 0.5
     level_eyes: bool = True
     max_photos: int | None = None
+    size: int = SIDE
+    colour: bool = False
 
     def __post_init__(self) -> None:
         if self.detector not in DETECTORS:
@@ -44,4 +54,6 @@ class CropSettings:
             raise ValueError(f"min_confidence must lie between 0 and 1, not {self.min_confidence}")
         if self.max_photos is not None and self.max_photos < 1:
             raise ValueError(f"max_photos must be positive, not {self.max_photos}")
+        if not LEAST_SIZE <= self.size <= MOST_SIZE:
+            raise ValueError(f"size must be {LEAST_SIZE} to {MOST_SIZE} pixels, not {self.size}")
         object.__setattr__(self, "models", tuple(map(os.path.expanduser, self.models)))

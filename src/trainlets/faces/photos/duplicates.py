@@ -53,6 +53,12 @@ def _look_alike(one: np.ndarray, other: np.ndarray) -> bool:
     if np.array_equal(one, other):
         return True
     # Sliding the middle of one over the other forgives the detector's jitter.
-    one, other = (cv2.resize(face, (32, 32), interpolation=cv2.INTER_AREA) for face in (one, other))
+    one, other = _thumbnail(one), _thumbnail(other)
     middles = (other[4:-4, 4:-4], other[4:-4, -5:3:-1])
     return any(cv2.matchTemplate(one, m, cv2.TM_CCOEFF_NORMED).max() > 0.9 for m in middles)
+
+
+def _thumbnail(face: np.ndarray) -> np.ndarray:
+    """In gray, as the hash is, so that a gray copy of a colour photo is still a copy."""
+    gray = face if face.ndim == 2 else cv2.cvtColor(face, cv2.COLOR_RGB2GRAY)
+    return cv2.resize(gray, (32, 32), interpolation=cv2.INTER_AREA)

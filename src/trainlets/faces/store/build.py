@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from trainlets.faces import face_shape
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.cropping.workers import examine_all
 from trainlets.faces.photos.max_photos import read_within
@@ -38,6 +39,7 @@ from trainlets.faces.store.reading import (
     is_store,
     load_faces,
     read_header,
+    stored_shape,
 )
 from trainlets.faces.store.recipe import Recipe, list_differences, make_recipe, name_recipe
 from trainlets.faces.store.shards import SHARD_FILES, count_shards, read_shard, write_shard
@@ -76,7 +78,7 @@ def build_store(
     Returns
     -------
     Faces
-        Array-like of shape (n, 128, 128) and dtype uint8.
+        Array-like of shape (n, size, size), or (n, size, size, 3) in colour, and dtype uint8.
     """
     settings, folder = settings or CropSettings(), Path(os.path.realpath(locate(out)))
     parts = list_parts(sources)
@@ -167,13 +169,13 @@ def _write_shards(
         closing(examine_all(tasks, settings, workers)) as results,
         tqdm(results, "Cropping", unit=" files", initial=done, disable=hidden) as bar,
     ):
-        counted = iter(bar)
-        while write_shard(folder, shard, counted):
+        counted, shape = iter(bar), face_shape(settings.size, settings.colour)
+        while write_shard(folder, shard, counted, shape):
             shard += 1
 
 
 def _finish(folder: Path, parts: Sequence[Part], recipe: Recipe) -> None:
-    photo_index = PhotoIndex(folder, parts)
+    photo_index = PhotoIndex(folder, parts, stored_shape(recipe))
     account = write_manifest(folder, parts, photo_index)
     write_contact_sheet(folder, account, photo_index.all_faces)
     if not len(photo_index.all_faces):

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from trainlets.faces import SIDE
 from trainlets.faces.cropping.examine import PREVIEW_SIDE
 from trainlets.faces.cropping.record import Record
 from trainlets.faces.store.manifest import Account
@@ -19,7 +18,7 @@ from trainlets.io.images.eight_bit import read_image
 from trainlets.runtime.atomic_files import atomic_write
 
 CONTACT_SHEET, SAMPLES = "contact_sheet.png", "samples.npz"
-_COLUMNS, _GAP, _TITLE, _LABEL = 10, 6, 30, 18
+_COLUMNS, _CELL, _GAP, _TITLE, _LABEL = 10, 128, 6, 30, 18
 _LISTED_SOURCES = 12
 
 
@@ -51,7 +50,7 @@ def write_contact_sheet(folder: Path, account: Account, faces: Faces) -> None:
     counts = total_counts(account.counts)
     statuses = sorted(counts, key=lambda status: status != "kept")
     rows = {status: -(-len(account.samples[status]) // _COLUMNS) for status in statuses}
-    cell_width, cell_height = SIDE + _GAP, SIDE + _LABEL
+    cell_width, cell_height = _CELL + _GAP, _CELL + _LABEL
     height = sum(_TITLE + count * cell_height for count in rows.values()) + _GAP
     sheet = Image.new("RGB", (_COLUMNS * cell_width + _GAP, height), "white")
     draw = ImageDraw.Draw(sheet)
@@ -64,14 +63,15 @@ def write_contact_sheet(folder: Path, account: Account, faces: Faces) -> None:
         for place, record in enumerate(samples):
             x = _GAP + place % _COLUMNS * cell_width
             y = top + _TITLE + place // _COLUMNS * cell_height
-            draw.rectangle((x, y, x + SIDE - 1, y + SIDE - 1), "gainsboro")
+            draw.rectangle((x, y, x + _CELL - 1, y + _CELL - 1), "gainsboro")
             if "row" in record:
-                sheet.paste(Image.fromarray(faces[record["row"]]), (x, y))
+                face = Image.fromarray(faces[record["row"]])
+                sheet.paste(face.resize((_CELL, _CELL)), (x, y))
             elif "preview" in record:
                 photo = _preview(record)
-                photo.thumbnail((SIDE, SIDE))
+                photo.thumbnail((_CELL, _CELL))
                 sheet.paste(photo, (x, y))
-            draw.text((x, y + SIDE + 1), _label(record["name"]), "black", label_font)
+            draw.text((x, y + _CELL + 1), _label(record["name"]), "black", label_font)
         top += _TITLE + rows[status] * cell_height
     with atomic_write(folder / CONTACT_SHEET) as file:
         sheet.save(file, "PNG", compress_level=1)

@@ -33,7 +33,7 @@ class PhotoIndex:
         The first copy of each photo: itself, unless it is a repeat.
     """
 
-    def __init__(self, folder: Path, parts: Sequence[Part]) -> None:
+    def __init__(self, folder: Path, parts: Sequence[Part], face_shape: tuple[int, ...]) -> None:
         self._parts = parts
         self._names: dict[str, str] = {}
         self._folders: dict[str, set[str]] = defaultdict(set)
@@ -48,7 +48,9 @@ class PhotoIndex:
         lone = {min(folders) for folders in self._folders.values() if len(folders) == 1}
         self._lone_folders_differ = sum(folder.endswith("/") for folder in lone) > 1
         starts = np.cumsum([0, *self.shard_sizes])
-        self.all_faces = Faces(folder, digest.hexdigest(), starts, np.arange(starts[-1]))
+        self.all_faces = Faces(
+            folder, digest.hexdigest(), starts, np.arange(starts[-1]), face_shape
+        )
 
         numbers, hashes = array("q"), bytearray()
         for shard in read_shards(folder):

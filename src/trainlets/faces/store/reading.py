@@ -6,24 +6,25 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from trainlets.faces import SIDE
+from trainlets.faces import SIDE, face_shape
 from trainlets.runtime.types import PathLike
 
 VERSION = 2
 HEADER, INDEX, SHARDS = "store.json", "index.npz", "shards"
 NPY_HEADER_BYTES = 128
-_FACE_BYTES = SIDE * SIDE
 _OPEN_FILES = 128
 _UNFINISHED = {
     "recipe": {"settings": dict, "inputs": [{"source": str, "size": int}], "cropping": int}
 }
-_FINISHED = _UNFINISHED | {
+_FINISHED = {
+    "recipe": _UNFINISHED["recipe"] | {"settings": {"size": int, "colour": bool}},
     "faces": int,
     "people": int,
     "counts": {str: {str: int}},
@@ -34,7 +35,7 @@ _FINISHED = _UNFINISHED | {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Faces:
-    """A read-only array-like of shape (n, 128, 128) and dtype uint8, read from disk on demand.
+    """A read-only array-like of shape (n, *face_shape) and dtype uint8, read from disk on demand.
 
     Index it as an array. Faces are read, not mapped, so the process does not grow with use.
     """
@@ -43,13 +44,17 @@ class Faces:
     content_hash: str
     starts: np.ndarray  # Each shard's first row, then the total.
     rows: np.ndarray  # Over all shards; ~row stands for that row mirrored.
+    face_shape: tuple[int, ...] = (SIDE, SIDE)
 
     dtype = np.dtype(np.uint8)
-    ndim = 3
 
     @property
-    def shape(self) -> tuple[int, int, int]:
-        return len(self), SIDE, SIDE
+    def shape(self) -> tuple[int, ...]:
+        return len(self), *self.face_shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -85,22 +90,23 @@ class Faces:
     def __getitem__(self, key: Any) -> np.ndarray:
         first, *rest = key if isinstance(key, tuple) else (key,)
         rows = self._select(first)
-        faces = np.empty((rows.size, SIDE, SIDE), self.dtype)
+        faces = np.empty((rows.size, *self.face_shape), self.dtype)
         for start in range(0, rows.size, _OPEN_FILES):
             batch = slice(start, start + _OPEN_FILES)
             self._read(rows.reshape(-1)[batch], faces[batch])
         if first is Ellipsis:
             return faces[key]
-        return faces.reshape(*rows.shape, SIDE, SIDE)[(slice(None),) * rows.ndim + tuple(rest)]
+        faces = faces.reshape(*rows.shape, *self.face_shape)
+        return faces[(slice(None),) * rows.ndim + tuple(rest)]
 
     def _select(self, key: Any) -> np.ndarray:
         return np.asarray(self.rows[list(key) if isinstance(key, range) else key])
 
     def _read(self, rows: np.ndarray, faces: np.ndarray) -> None:
-        mirrored = rows < 0
+        mirrored, face_bytes = rows < 0, prod(self.face_shape)
         rows = np.where(mirrored, ~rows, rows)
         shards = np.searchsorted(self.starts, rows, side="right") - 1
-        offsets = NPY_HEADER_BYTES + (rows - self.starts[shards]) * _FACE_BYTES
+        offsets = NPY_HEADER_BYTES + (rows - self.starts[shards]) * face_bytes
         places = list(zip(shards.tolist(), offsets.tolist(), strict=True))
         with ExitStack() as stack:
             files = {
@@ -111,10 +117,10 @@ class Faces:
                 # Ask for the whole batch first, so that the disk works on it all at once.
                 for shard, offset in places:
                     descriptor = files[shard].fileno()
-                    os.posix_fadvise(descriptor, offset, _FACE_BYTES, os.POSIX_FADV_WILLNEED)
+                    os.posix_fadvise(descriptor, offset, face_bytes, os.POSIX_FADV_WILLNEED)
             for face, (shard, offset) in zip(faces, places, strict=True):
                 files[shard].seek(offset)
-                if files[shard].readinto(face.data) != _FACE_BYTES:
+                if files[shard].readinto(face.data) != face_bytes:
                     raise ValueError(f"{shard_path(self.path, shard)} is truncated")
         faces[mirrored] = faces[mirrored, :, ::-1]
 
@@ -130,9 +136,9 @@ def load_faces(path: PathLike) -> Faces:
     Returns
     -------
     Faces
-        A read-only array-like of shape (n, 128, 128) and dtype uint8. Indexing it reads those
-        faces from disk, and `subset` selects some without reading them. The learners take it as
-        they would an array.
+        A read-only array-like of shape (n, size, size), or (n, size, size, 3) in colour, and dtype
+        uint8. Indexing it reads those faces from disk, and `subset` selects some without reading
+        them. The learners take it as they would an array.
 
     Raises
     ------
@@ -149,14 +155,20 @@ def load_faces(path: PathLike) -> Faces:
     header = read_header(folder)
     if "content_hash" not in header:
         raise ValueError(f"{folder} is unfinished: run the command that began it again")
+    shape = stored_shape(header["recipe"])
     for shard, count in enumerate(header["shards"]):
         file = shard_path(folder, shard)
-        if not file.is_file() or file.stat().st_size != NPY_HEADER_BYTES + count * _FACE_BYTES:
+        if not file.is_file() or file.stat().st_size != NPY_HEADER_BYTES + count * prod(shape):
             raise ValueError(f"{file} is missing or truncated")
     starts, (rows,) = np.cumsum([0, *header["shards"]]), read_index(folder, "rows")
     if rows.ndim != 1 or rows.dtype.kind != "i" or np.any((rows < 0) | (rows >= starts[-1])):
         raise ValueError(f"{folder / INDEX} lists faces that the store does not have")
-    return Faces(folder.resolve(), header["content_hash"], starts, rows)
+    return Faces(folder.resolve(), header["content_hash"], starts, rows, shape)
+
+
+def stored_shape(recipe: dict[str, Any]) -> tuple[int, ...]:
+    """The shape of each face that a recipe gives."""
+    return face_shape(recipe["settings"]["size"], recipe["settings"]["colour"])
 
 
 def read_index(folder: Path, *names: str) -> list[np.ndarray]:
@@ -188,6 +200,10 @@ def read_header(folder: Path) -> dict[str, Any]:
         )
     if version == 1 and isinstance(header.get("recipe"), dict):
         header["recipe"]["cropping"] = 1
+    if fits(header, {"recipe": {"settings": dict}}):
+        # A store from before these settings holds what their defaults give.
+        recipe = header["recipe"]
+        recipe["settings"] = {"size": SIDE, "colour": False} | recipe["settings"]
     if not fits(header, _FINISHED if "content_hash" in header else _UNFINISHED):
         raise ValueError(f"{folder / HEADER} is damaged")
     return header

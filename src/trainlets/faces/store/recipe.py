@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +13,8 @@ from typing import Any
 from trainlets.faces.cropping.settings import CropSettings
 from trainlets.faces.photos.file_hashes import Digests
 from trainlets.faces.photos.orl_and_models import MODELS
-from trainlets.faces.photos.sources import Part, is_stray, list_used_files
+from trainlets.faces.photos.sources import Part, is_stray, list_used_files, locate
+from trainlets.faces.store.reading import is_store
 from trainlets.faces.store.shards import read_shards
 
 # Raise this whenever the same photos and settings would give other faces, or other people.
@@ -25,7 +26,17 @@ _STRAY = ""
 Recipe = dict[str, Any]
 
 
+def check_none_is_a_store(sources: Iterable[str]) -> None:
+    """A store's contact sheet would pass for a photo of a group."""
+    if store := next(filter(is_store, map(locate, sources)), None):
+        raise ValueError(
+            f"{store} is a face store, which cannot be cropped again: give the photos that it "
+            "was made from"
+        )
+
+
 def make_recipe(parts: Sequence[Part], settings: CropSettings) -> Recipe:
+    check_none_is_a_store(part.source for part in parts)
     with closing(Digests()) as digests:
         inputs = [asdict(part) | {"digest": _digest(part, digests)} for part in parts]
     models = [hashlib.sha256(Path(model).read_bytes()).hexdigest() for model in settings.models]

@@ -13,7 +13,6 @@ from typing import TypedDict
 
 import numpy as np
 
-from trainlets.faces import SIDE
 from trainlets.faces.cropping.record import Record
 from trainlets.faces.store.reading import fits, shard_path
 from trainlets.runtime.atomic_files import atomic_write, write_json
@@ -34,7 +33,10 @@ class Shard(TypedDict):
 
 
 def write_shard(
-    folder: Path, shard: int, results: Iterable[tuple[Record, list[np.ndarray]]]
+    folder: Path,
+    shard: int,
+    results: Iterable[tuple[Record, list[np.ndarray]]],
+    face_shape: tuple[int, ...],
 ) -> bool:
     """Write the next `SHARD_FILES` results; False if there are none. The records commit it."""
     records, faces = [], []
@@ -47,15 +49,22 @@ def write_shard(
         faces += crops
     if not records:
         return False
-    # Through a buffer, because NumPy's own writing hides the cause of a failure.
-    pixels = io.BytesIO()
-    np.save(pixels, np.array(faces, np.uint8).reshape(-1, SIDE, SIDE))
-    with atomic_write(shard_path(folder, shard)) as file:
-        file.write(pixels.getbuffer())
-    digest = hashlib.sha256(pixels.getbuffer()).hexdigest()
+    digest = _write_faces(shard_path(folder, shard), faces, face_shape)
     content = {"faces": len(faces), "sha256": digest, "records": records}
     write_json(shard_path(folder, shard, ".json"), content | {"checksum": _checksum(content)})
     return True
+
+
+def _write_faces(path: Path, faces: list[np.ndarray], face_shape: tuple[int, ...]) -> str:
+    """Write a `.npy`, and return its hash. `np.save` would copy all, and hide why a write fails."""
+    header, digest = io.BytesIO(), hashlib.sha256()
+    layout = {"descr": "|u1", "fortran_order": False, "shape": (len(faces), *face_shape)}
+    np.lib.format.write_array_header_1_0(header, layout)
+    with atomic_write(path) as file:
+        for piece in itertools.chain([header.getvalue()], (face.tobytes() for face in faces)):
+            file.write(piece)
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def count_shards(folder: Path) -> int:

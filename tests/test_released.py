@@ -28,6 +28,12 @@ def test_a_model_loses_nothing(name, tmp_path):
     header = json.loads(str(then.pop("header"))) | {"version": 2}
     if name in ("ksvd", "size_reducing"):
         header["fitted"]["dict"]["atom_shape_"] = {"tuple": [ROWS.shape[1]]}
+    if name != "dictionary":
+        header["fitted"]["dict"]["channel_axis_"] = None
+        # Settings that are newer than the file are at their defaults.
+        defaults, given = getattr(tl, header["class"])().get_params(), header["settings"]["dict"]
+        kept = defaults.keys() - {"checkpoint", "device", "n_jobs", "test_n_jobs"}
+        header["settings"]["dict"] = {setting: defaults[setting] for setting in kept} | given
     assert json.loads(str(now.pop("header"))) == header
     np.testing.assert_equal(now, then)
 

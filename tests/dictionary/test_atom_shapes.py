@@ -56,7 +56,7 @@ def test_restoration_does_not_read_colour_atoms_as_a_row():
     random = np.random.default_rng(0)
     colour, photo = random.random((100, 8, 8, 3)), random.random((200, 200))
     with pytest.raises(ValueError, match=r"\(8, 8, 3\), but must be gray"):
-        tl.denoise(photo, learn(colour))
+        tl.denoise(photo, colour)
     with pytest.raises(ValueError, match="flat rows of 192 values"):
         tl.denoise(photo, learn(colour.reshape(100, 192)))
 

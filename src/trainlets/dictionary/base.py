@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, DTypeLike
 
+from trainlets.dictionary.channels import Channels
 from trainlets.dictionary.resident import Resident
 from trainlets.kernels.device import Device
 from trainlets.runtime.validation import as_csr, as_rows, check_rows, working_dtype
@@ -22,6 +23,16 @@ class Dictionary(ABC):
     @abstractmethod
     def atom_shape(self) -> tuple[int, ...]:
         """The shape of one atom, and so of the signals that the atoms represent."""
+
+    @property
+    @abstractmethod
+    def channel_axis(self) -> int | None:
+        """The axis of `atom_shape` that holds channels, counted from the end. None for gray."""
+
+    @property
+    def channels(self) -> Channels:
+        """Where the channels lie in a flat atom."""
+        return Channels.of(self.atom_shape, self.channel_axis)
 
     @property
     @abstractmethod

@@ -5,6 +5,7 @@ import scipy.sparse
 from numpy.typing import ArrayLike, DTypeLike
 
 from trainlets.dictionary.base import Dictionary
+from trainlets.dictionary.channels import stack_channel_axis
 from trainlets.dictionary.resident import ResidentDense
 from trainlets.kernels.device import Device
 from trainlets.runtime.validation import as_complete, working_dtype
@@ -17,14 +18,21 @@ class DenseDictionary(Dictionary):
     ----------
     atoms : array-like of shape (n_components, n_features) or (n_components, height, width)
         Of any norm, and with any further axes. Floating-point atoms are not copied.
+    channel_axis : int, optional
+        The axis of `atoms` that holds the channels of colour atoms, which restoration must know.
     """
 
-    def __init__(self, atoms: ArrayLike) -> None:
+    def __init__(self, atoms: ArrayLike, channel_axis: int | None = None) -> None:
         self.atoms = as_atoms(atoms, "atoms")
+        self._channel_axis = stack_channel_axis(channel_axis, self.atoms.shape, "atoms")
 
     @property
     def atom_shape(self) -> tuple[int, ...]:
         return self.atoms.shape[1:]
+
+    @property
+    def channel_axis(self) -> int | None:
+        return self._channel_axis
 
     @property
     def dtype(self) -> np.dtype:
@@ -37,7 +45,11 @@ class DenseDictionary(Dictionary):
         return ResidentDense.normalise(device, self._rows(dtype))
 
     def equals(self, other: Dictionary) -> bool:
-        return isinstance(other, DenseDictionary) and np.array_equal(self.atoms, other.atoms)
+        return (
+            isinstance(other, DenseDictionary)
+            and self.channel_axis == other.channel_axis
+            and np.array_equal(self.atoms, other.atoms)
+        )
 
     def _count(self) -> int:
         return len(self.atoms)

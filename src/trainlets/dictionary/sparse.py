@@ -52,6 +52,10 @@ class SparseDictionary(Dictionary):
         return self.basis.shape
 
     @property
+    def channel_axis(self) -> int | None:
+        return self.basis.channel_axis
+
+    @property
     def dtype(self) -> np.dtype:
         return self.coefficients.dtype
 

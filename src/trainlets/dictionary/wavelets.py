@@ -9,6 +9,7 @@ import pywt
 import scipy.sparse
 from numpy.typing import ArrayLike
 
+from trainlets.dictionary.channels import axis_from_end, channel_cosines, without_channels
 from trainlets.kernels.device import get_device
 from trainlets.kernels.layouts import Rows, Separable
 from trainlets.runtime.validation import as_rows
@@ -52,19 +53,29 @@ class WaveletBasis:
     Parameters
     ----------
     shape : (length,) or (height, width)
-        Each at most 4,096.
+        Each at most 4,096. With `channel_axis`, an image's three axes.
     wavelet : str
         A discrete wavelet of PyWavelets.
+    channel_axis : int, optional
+        The axis of `shape` that holds the channels. Each wavelet then comes once for each cosine
+        across them: for RGB, in brightness and in two colour differences.
     """
 
     shape: tuple[int, ...]
     wavelet: str = "sym4"
+    channel_axis: int | None = None
 
     def __post_init__(self) -> None:
         sizes = tuple(np.atleast_1d(self.shape))
-        if len(sizes) not in (1, 2) or not all(isinstance(n, np.integer) and n > 0 for n in sizes):
-            raise ValueError(f"shape must be one or two positive integers, not {self.shape!r}")
+        axes = (1, 2) if self.channel_axis is None else (3,)
+        if len(sizes) not in axes or not all(isinstance(n, np.integer) and n > 0 for n in sizes):
+            raise ValueError(
+                "shape must be one or two positive integers, or three with channel_axis, "
+                f"not {self.shape!r}"
+            )
         object.__setattr__(self, "shape", tuple(int(n) for n in sizes))
+        if self.channel_axis is not None:
+            object.__setattr__(self, "channel_axis", axis_from_end(self.channel_axis, self.shape))
         if max(self.shape) > MAX_LENGTH:
             raise ValueError(
                 f"shape {self.shape} is past the limit of {MAX_LENGTH} along an axis; "
@@ -75,8 +86,20 @@ class WaveletBasis:
 
     @property
     def factors(self) -> tuple[scipy.sparse.csr_array, ...]:
-        """The wavelets down the columns and along the rows. A signal is an image of one row."""
-        return tuple(cropped_wavelets(n, self.wavelet) for n in (1, *self.shape)[-2:])
+        """The wavelets down the columns and along the rows. A signal is an image of one row.
+
+        Channels join the axis beside them, so that to a kernel the image is gray.
+        """
+        return _factors(self)
+
+    @property
+    def factor_grams(self) -> tuple[scipy.sparse.csr_array, ...]:
+        """The inner products within each of `factors`."""
+        down, across = (factor @ factor.T for factor in _spatial_factors(self))
+        if self.channel_axis is None:
+            return down, across
+        # The cosines are orthonormal, so channels add no entry to a row.
+        return _fold(down, across, np.eye(self.shape[self.channel_axis]), self.channel_axis)
 
     @property
     def grid(self) -> tuple[int, ...]:
@@ -104,6 +127,31 @@ class WaveletBasis:
         return device.transform(operators(self, flat.dtype)[which], device.upload(flat))
 
 
+def _spatial_factors(basis: WaveletBasis) -> tuple[scipy.sparse.csr_array, ...]:
+    sides = (1, *without_channels(basis.shape, basis.channel_axis))[-2:]
+    return tuple(cropped_wavelets(n, basis.wavelet) for n in sides)
+
+
+@cache
+def _factors(basis: WaveletBasis) -> tuple[scipy.sparse.csr_array, ...]:
+    down, across = _spatial_factors(basis)
+    if basis.channel_axis is None:
+        return down, across
+    cosines = channel_cosines(basis.shape[basis.channel_axis])
+    return _fold(down, across, cosines * (abs(cosines) > _ROUNDING), basis.channel_axis)
+
+
+def _fold(
+    down: scipy.sparse.csr_array, across: scipy.sparse.csr_array, channels: np.ndarray, axis: int
+) -> tuple[scipy.sparse.csr_array, ...]:
+    """The Kronecker product of all three, in the order of the image's axes, as two factors."""
+    matrices = [down, across]
+    matrices.insert(axis + 3, scipy.sparse.csr_array(channels))
+    if axis == -1:
+        return down, scipy.sparse.kron(*matrices[1:], format="csr")
+    return scipy.sparse.kron(*matrices[:2], format="csr"), across
+
+
 @cache
 def operators(basis: WaveletBasis, dtype: np.dtype) -> tuple[Separable, ...]:
     """Φᵀ, Φ and ΦᵀΦ, in the form that devices take."""
@@ -112,9 +160,8 @@ def operators(basis: WaveletBasis, dtype: np.dtype) -> tuple[Separable, ...]:
         pair = (Rows.from_scipy(factor.tocsr(), dtype) for factor in (left, right))
         return Separable(next(pair), next(pair), left.shape[1], right.shape[1])
 
-    grams = [factor @ factor.T for factor in basis.factors]
     return (
         separable(*basis.factors),
         separable(*(factor.T for factor in basis.factors)),
-        separable(*(gram.multiply(abs(gram) > _ROUNDING) for gram in grams)),
+        separable(*(gram.multiply(abs(gram) > _ROUNDING) for gram in basis.factor_grams)),
     )

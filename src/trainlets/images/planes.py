@@ -2,33 +2,30 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.fft import dct
 
+from trainlets.dictionary.channels import axis_from_end, channel_cosines, without_channels
 from trainlets.runtime.validation import check_no_fill_value
 
 
 class Layout:
     """The axes of one image or a stack of them, gray or with channels.
 
-    Channels are rotated by an orthonormal DCT. That turns red, green and blue into brightness and
-    two faint colour differences, which are far sparser, and it leaves white noise white.
+    In the planes, channels are rotated by `channel_cosines`.
     """
 
     def __init__(self, shape: tuple[int, ...], channel_axis: int | None) -> None:
         self.shape, self.channel_axis = shape, channel_axis
-        sizes = list(shape)
-        if channel_axis is not None and not -len(shape) <= channel_axis < len(shape):
-            raise ValueError(f"channel_axis={channel_axis} is not an axis of shape {shape}")
-        self.channels = 1 if channel_axis is None else sizes.pop(channel_axis)
+        self.channels = 1 if channel_axis is None else shape[axis_from_end(channel_axis, shape)]
+        sizes = without_channels(shape, channel_axis)
         if len(sizes) not in (2, 3) or 0 in shape:
             raise ValueError(
                 "expected an image (height, width) or a stack (n, height, width), with "
                 f"channel_axis for colour, not shape {shape}"
             )
-        self.gray_shape = tuple(sizes)
+        self.gray_shape = sizes
         self.count = sizes[0] if len(sizes) == 3 else 1
         self.height, self.width = sizes[-2:]
-        self._rotation = dct(np.eye(self.channels), norm="ortho", axis=0)
+        self._rotation = channel_cosines(self.channels)
 
     def split(self, images: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
         """Planes (count · channels, height, width) of floats, zero where `mask` is False."""
@@ -37,7 +34,7 @@ class Layout:
         if self.channel_axis is not None:
             images = np.moveaxis(images, self.channel_axis, -3)
         dtype = np.float64 if images.dtype.kind == "f" and images.itemsize >= 8 else np.float32
-        planes = images.astype(dtype, order="C").reshape(self.count, self.channels, -1)
+        planes: np.ndarray = images.astype(dtype, order="C").reshape(self.count, self.channels, -1)
         if mask is not None:
             np.copyto(planes, 0, where=~mask.reshape(self.count, 1, -1))
         if not np.isfinite(planes).all():

@@ -19,6 +19,7 @@ class Cover:
 
     With no room for so many, they go a pixel apart and overhang into the mirrored image. Even such
     small shifts change which atoms are picked, so that averaging cancels their errors.
+    A window goes through `channels` consecutive planes.
     """
 
     def __init__(
@@ -28,6 +29,7 @@ class Cover:
         overlap: int,
         verbose: bool | None = False,
         wanted: np.ndarray | None = None,
+        channels: int = 1,
     ) -> None:
         check_fit(shape, window)
         overlap = check_count(overlap, "overlap")
@@ -38,8 +40,10 @@ class Cover:
         if wanted is not None:
             kept = sliding_window_view(self._pad(wanted), window[0], 1)[:, tops].any(-1)
             kept = sliding_window_view(kept, window[1], 2)[:, :, lefts].any(-1)
-        planes, rows, columns = np.nonzero(kept)
-        self._places = np.column_stack([planes, tops[rows], lefts[columns]])
+        kept = kept.reshape(-1, channels, len(tops), len(lefts)).any(axis=1)
+        images, rows, columns = np.nonzero(kept)
+        self._places = np.column_stack([images * channels, tops[rows], lefts[columns]])
+        self._through_channels = np.outer(np.arange(channels), [1, 0, 0])
 
     def average(
         self, process: Callable[..., tuple[np.ndarray, np.ndarray | float]], *stacks: np.ndarray
@@ -54,13 +58,16 @@ class Cover:
         totals, weights = np.zeros((2, *padded[0].shape), padded[0].dtype)
         # A window's rim is its least accurate part, and tapering it also hides the seams.
         taper = np.outer(*map(_taper, self._window)).astype(totals.dtype)
-        count, size = len(self._places), max(1, BATCH_PIXELS // taper.size)
+        channels = len(self._through_channels)
+        length = channels * taper.size
+        count, size = len(self._places), max(1, BATCH_PIXELS // length)
         with tqdm(total=count, unit="window", delay=1, leave=False, disable=self._hidden) as bar:
             for start in range(0, count, size):
-                places = self._places[start : start + size]
-                rows, shares = process(*(view[*places.T].reshape(-1, taper.size) for view in views))
-                shares = np.broadcast_to(shares, len(rows)).astype(totals.dtype)
-                add_windows(totals, weights, places, rows, shares, taper)
+                firsts = self._places[start : start + size, None]
+                places = (firsts + self._through_channels).reshape(-1, 3)
+                rows, shares = process(*(view[*places.T].reshape(-1, length) for view in views))
+                shares = np.broadcast_to(shares, len(rows)).astype(totals.dtype).repeat(channels)
+                add_windows(totals, weights, places, rows.reshape(len(places), -1), shares, taper)
                 bar.update(len(rows))
         np.divide(totals, weights, out=totals, where=weights > 0)
         _, (top, _), (left, _) = self._margins

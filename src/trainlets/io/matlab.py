@@ -38,13 +38,19 @@ def save_matlab(model: Dictionary | Model, path: PathLike) -> None:
     """Write `model`, a fitted `OSDL` or a `SparseDictionary`, to `path` as a version 5 .mat file.
 
     It holds `A` (sparse, a column per atom), `Phi_rows` and `Phi_columns` (the 1-D cropped wavelets
-    down and across the image), `image_size`, `wavelet` and `trainlets_version`.
+    down and across the image), `image_size`, `wavelet` and `trainlets_version`. Atoms with
+    channels are refused.
     """
     dictionary = as_dictionary(model, "model")
     if not isinstance(dictionary, SparseDictionary):
         raise ValueError(
             "only a fitted OSDL or a SparseDictionary has a sparse A to export; "
             f"this {type(model).__name__} has none"
+        )
+    if dictionary.channel_axis is not None:
+        raise ValueError(
+            "a Matlab file holds gray dictionaries only, and these atoms have channels; write "
+            "their values, which to_dense() gives, with scipy.io.savemat"
         )
     basis = dictionary.basis
     rows, columns = _factors(basis)

@@ -11,7 +11,7 @@ from trainlets.learning.training_state import check_notes
 from trainlets.runtime.npz_container import check_array
 from trainlets.runtime.validation import as_amounts, check_count, check_positive, working_dtype
 
-_SHARED = ("n_features_in_", "n_nonzero_coefs_")
+_SHARED = ("n_features_in_", "n_nonzero_coefs_", "channel_axis_")
 _DENSE = (*_SHARED, "components_", "atom_shape_", "error_", "n_iter_")
 # A change here changes the format, and needs a new version with a step in `read_fields`.
 FIELDS = {
@@ -42,6 +42,8 @@ def read_fields(fields: dict[str, Any], kind: str, version: int) -> dict[str, An
         unknown = {name for name in unknown if name.startswith("_") or not name.endswith("_")}
         if "components_" in FIELDS[kind]:
             fields = fields | {"atom_shape_": (fields["n_features_in_"],)}
+    # Files from before colour do not state it.
+    fields = {"channel_axis_": None} | fields
     if unknown:
         raise ValueError("it has entries that no model is saved with")
     if missing := [name for name in FIELDS[kind] if name not in fields]:
@@ -71,7 +73,8 @@ def _check_sparse(model: Any, n_features: int) -> None:
         raise ValueError("it holds no dictionary")
     sizes = [check_count(size, "a sample's size") for size in model.sample_shape_]
     if not prod(sizes) == n_features == dictionary.shape[1] or (
-        model.image_shape_ != dictionary.basis.shape
+        (model.image_shape_, model.channel_axis_)
+        != (dictionary.atom_shape, dictionary.channel_axis)
     ):
         raise ValueError("its shapes are not those of its atoms")
     check_count(model.atom_nonzeros_, "atom_nonzeros_")
@@ -92,5 +95,7 @@ def _check_dense(model: Any, n_features: int) -> None:
     model.atom_shape_ = tuple(np.asarray(model.atom_shape_).tolist())
     if prod(check_count(size, "an atom's size") for size in model.atom_shape_) != n_features:
         raise ValueError("atom_shape_ is not the shape of its atoms")
+    if model.channel_axis_ != model.dictionary_.channel_axis:
+        raise ValueError("channel_axis_ is not counted from the end")
     if hasattr(model, "staged_fit"):
         as_amounts(model.ridge_, "ridge_", 1)

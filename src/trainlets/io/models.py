@@ -38,6 +38,7 @@ def save(model: Dictionary | Model, path: PathLike) -> None:
         header = {"class": "SparseDictionary", "dictionary": _pack(model, "dictionary", arrays)}
     elif isinstance(model, DenseDictionary):
         header = {"class": "DenseDictionary", "atoms": _pack(model.atoms, "atoms", arrays)}
+        header |= _channels_of(model)
     elif kind:
         fitted = fields_of(model, kind)
         known = getattr(trainlets, kind)().get_params().keys() - set(_MACHINE_SETTINGS)
@@ -73,7 +74,8 @@ def load(path: PathLike) -> Any:
         if header["class"] == "SparseDictionary":
             return _unpack({"sparse": header["dictionary"]["sparse"]}, arrays)
         if header["class"] == "DenseDictionary":
-            return DenseDictionary(check_atoms(arrays[header["atoms"]["array"]], "atoms"))
+            atoms = check_atoms(arrays[header["atoms"]["array"]], "atoms")
+            return DenseDictionary(atoms, header.get("channel_axis"))
         if header["class"] not in FIELDS:
             raise ValueError(f"unknown class {header['class']!r}")
         settings, fitted = _unpack(header["settings"], arrays), _unpack(header["fitted"], arrays)
@@ -95,6 +97,10 @@ class UnloadedPart(str):
     trusted = False
 
 
+def _channels_of(dictionary: Dictionary) -> dict[str, Any]:
+    return {} if dictionary.channel_axis is None else {"channel_axis": dictionary.channel_axis}
+
+
 def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
     """JSON for `value`, with its arrays moved to `arrays`."""
     if isinstance(value, np.generic):
@@ -111,7 +117,7 @@ def _pack(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         return {"dict": {key: _pack(item, f"{name}.{key}", arrays) for key, item in value.items()}}
     if isinstance(value, SparseDictionary):
         matrix = value.coefficients
-        fields = {"shape": value.basis.shape, "wavelet": value.basis.wavelet}
+        fields = {"shape": value.basis.shape, "wavelet": value.basis.wavelet} | _channels_of(value)
         fields |= {part: getattr(matrix, part) for part in ("data", "indices", "indptr")}
         return {"sparse": _pack(fields, name, arrays)}
     if isinstance(value, list) or hasattr(value, "__array__"):
@@ -132,7 +138,7 @@ def _unpack(packed: Any, arrays: dict[str, np.ndarray]) -> Any:
             return arrays[name].astype(object) if arrays[name].dtype.kind == "U" else arrays[name]
         case {"sparse": fields}:
             parts = _unpack(fields, arrays)
-            basis = WaveletBasis(parts["shape"], parts["wavelet"])
+            basis = WaveletBasis(parts["shape"], parts["wavelet"], parts.get("channel_axis"))
             shape = (len(parts["indptr"]) - 1, basis.n_wavelets)
             check_compressed(parts["indptr"], parts["indices"], parts["data"], shape, "A")
             matrix = scipy.sparse.csr_array(

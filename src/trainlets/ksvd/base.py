@@ -10,19 +10,22 @@ from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm.auto import tqdm
 
 from trainlets.dictionary.base import Matrix
+from trainlets.dictionary.channels import stack_channel_axis
 from trainlets.dictionary.conversion import as_dictionary, is_model
 from trainlets.dictionary.dense import DenseDictionary
+from trainlets.images.example_shapes import as_examples_mask, examples_channel_axis
 from trainlets.ksvd.replacement import atoms_from_signals
 from trainlets.ksvd.sweep import TrainingSignals, unit_atoms
 from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.transformer import CodeMatrix, as_requested
 from trainlets.runtime.threads import serial_blas
 from trainlets.runtime.types import Data
 from trainlets.runtime.validation import (
     as_complete,
     as_csr,
-    as_mask,
     check_count,
     check_rows,
     current_count,
@@ -38,15 +41,15 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     components_: np.ndarray
     atom_shape_: tuple[int, ...]
+    channel_axis_: int | None
 
     @property
     def dictionary_(self) -> DenseDictionary:
         """`components_`, shaped as the examples were."""
-        return DenseDictionary(
-            np.reshape(self.components_, (len(self.components_), *self.atom_shape_))
-        )
+        atoms = np.reshape(self.components_, (len(self.components_), *self.atom_shape_))
+        return DenseDictionary(atoms, self.channel_axis_)
 
-    def transform(self, X: Data, *, mask: ArrayLike | None = None) -> csr_array:
+    def transform(self, X: Data, *, mask: ArrayLike | None = None) -> CodeMatrix:
         """Code signals over the learned atoms. The model keeps its Gram matrix between calls.
 
         Parameters
@@ -54,19 +57,28 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         X : array-like of shape (n_samples, n_features), or shaped as for `fit`
         mask : boolean array-like shaped like `X` or like one signal, optional
             True where an entry is observed. The other entries may hold anything, even NaN.
+            Without the channels' axis, it holds for all channels.
 
         Returns
         -------
         csr_array of shape (n_samples, n_components)
+            Dense without `sparse_output`.
         """
         check_is_fitted(self, "components_")
         signals, masks = self._check_signals(X, mask, reset=False)
-        coder = Coder(self, current_count(self), n_jobs=self.n_jobs, **self._coding_options())
-        return coder.transform(signals, mask=masks)
+        return as_requested(self._encode_given(signals, masks), self)
+
+    def score(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> float:
+        """Minus the RMSE that the codes of `X` leave, where `mask` is True. `y` is ignored."""
+        check_is_fitted(self, "components_")
+        signals = TrainingSignals(*self._check_signals(X, mask, reset=False), self.n_jobs)
+        codes = self._encode_given(signals.values, signals.mask)
+        atoms = np.array(self.components_, signals.values.dtype, order="C")
+        return -signals.rmse(signals.residual(atoms, codes))
 
     def fit_transform(
         self, X: Data, y: object = None, *, mask: ArrayLike | None = None
-    ) -> csr_array:
+    ) -> CodeMatrix:
         """Fit to `X`, then code it under the same `mask`. `y` is ignored."""
         return self.fit(X, mask=mask).transform(X, mask=mask)
 
@@ -81,6 +93,25 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 f"but there are {len(self.components_)} atoms"
             )
         return self.dictionary_.synthesize(codes).reshape(-1, *self.atom_shape_)
+
+    def _encode_given(self, signals: np.ndarray, masks: np.ndarray | None) -> csr_array:
+        coder = Coder(self, current_count(self), n_jobs=self.n_jobs, **self._coding_options())
+        return coder.transform(signals, mask=masks)
+
+    def _progress(self) -> tqdm:
+        """A bar over the iterations. Unasked, it shows only on a terminal, and for a long fit."""
+        unasked = self.verbose is None
+        return tqdm(
+            total=check_count(self.max_iter, "max_iter"),
+            desc=type(self).__name__,
+            disable=None if unasked else not self.verbose,
+            delay=1 if unasked else 0,
+        )
+
+    def _publish(self, atoms: np.ndarray, signals: TrainingSignals, errors: list[float]) -> None:
+        self.components_, self.error_, self.n_iter_ = atoms, np.array(errors), len(errors)
+        self.atom_shape_ = signals.example_shape
+        self.channel_axis_ = stack_channel_axis(self.channel_axis, (1, *self.atom_shape_), "X")
 
     def _coding_options(self) -> dict[str, Any]:
         """The options of `sparse_encode` that `transform` uses."""
@@ -115,7 +146,7 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _check_signals(
         self, X: Any, mask: ArrayLike | None, reset: bool
     ) -> tuple[np.ndarray, np.ndarray | None]:
-        X = read_whole(X)
+        source, X = X, read_whole(X)
         X, observed = split_mask(X) if has_mask(X) else (X, None)
         X = np.asarray(X) if isinstance(X, list | tuple) else X
         image = tuple(X.shape[1:]) if len(getattr(X, "shape", ())) > 2 else ()
@@ -123,10 +154,14 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             X = np.asarray(X).reshape(X.shape[0], prod(image))
         X = validate_data(self, X, reset=reset, ensure_all_finite=False)
         shape = (len(X), *(image or X.shape[1:]))
-        check_rows(shape, "X", X.shape[1], () if reset else tuple(self.atom_shape_))
+        if reset:
+            layout = shape[1:], examples_channel_axis(shape, self.channel_axis, source)
+        else:
+            layout = tuple(self.atom_shape_), self.channel_axis_
+        check_rows(shape, "X", X.shape[1], layout[0])
         X = X.astype(working_dtype(X.dtype, "X"), copy=False)
         valid = np.isfinite(X)
-        mask = None if mask is None else as_mask(mask, shape)
+        mask = None if mask is None else as_examples_mask(mask, shape, *layout)
         if observed is not None:
             observed = observed.reshape(X.shape)
             mask = observed if mask is None else observed & mask

@@ -52,8 +52,14 @@ class KSVD(DenseLearner):
         The first atoms, at any scale. By default, signals drawn at random.
     pursuit : {"omp", "ormp"}, optional
         Overrides the pursuit that `update` implies.
+    channel_axis : int, optional
+        The axis of `X` that holds the channels: -1 for (n_samples, height, width, channels).
+    sparse_output : bool
+        Whether `transform` gives a sparse array. `set_output` also makes it dense.
     n_jobs : int, optional
         Threads. By default, every core given to the process.
+    verbose : bool, optional
+        Show a progress bar; by default, only on a terminal.
     random_state : int or RandomState, optional
 
     Attributes
@@ -61,7 +67,7 @@ class KSVD(DenseLearner):
     components_ : ndarray of shape (n_components, n_features)
         Unit-norm atoms. Dropped ones are zero.
     dictionary_ : DenseDictionary
-        The same atoms, with `atom_shape_`: the shape of one example.
+        The same atoms, with the `atom_shape_` and `channel_axis_` of one example.
     error_ : ndarray of shape (max_iter,)
         RMSE per observed entry after each iteration's update.
     unused_ : ndarray of shape (max_iter,)
@@ -81,7 +87,10 @@ class KSVD(DenseLearner):
         max_iter: int = 50,
         dict_init: DictionaryLike | None = None,
         pursuit: Literal["omp", "ormp"] | None = None,
+        channel_axis: int | None = None,
+        sparse_output: bool = True,
         n_jobs: int | None = None,
+        verbose: bool | None = None,
         random_state: RandomSeed = None,
     ) -> None:
         self.n_components = n_components
@@ -91,13 +100,17 @@ class KSVD(DenseLearner):
         self.max_iter = max_iter
         self.dict_init = dict_init
         self.pursuit = pursuit
+        self.channel_axis = channel_axis
+        self.sparse_output = sparse_output
         self.n_jobs = n_jobs
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> Self:
         """Learn from `X`: flat rows (n_samples, n_features), or images (n_samples, height, width).
 
-        The atoms take that shape. `mask` is True where an entry is observed. `y` is ignored.
+        Images have one more axis with `channel_axis`, and the atoms take their shape. `mask` is
+        True where an entry is observed. `y` is ignored.
         """
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
@@ -108,16 +121,17 @@ class KSVD(DenseLearner):
 
         errors, used = [], []
         codes = None
-        with serial_blas():
+        with serial_blas(), self._progress() as bar:
             for iteration in range(1, self.max_iter + 1):
                 codes, residual = self._iterate(signals, atoms, codes, random)
                 errors.append(signals.rmse(residual))
                 used.append(np.diff(codes.indptr) > 0)
                 if self.replacement == "split" and split_is_due(iteration, self.max_iter):
                     split_atoms(signals, atoms, codes, residual, random)
+                bar.set_postfix_str(f"RMSE {errors[-1]:.4g}", refresh=False)
+                bar.update()
 
-        self.components_, self.error_, self.n_iter_ = atoms, np.array(errors), len(errors)
-        self.atom_shape_ = signals.example_shape
+        self._publish(atoms, signals, errors)
         in_use = np.array(used)
         self.unused_ = np.sum(~in_use, axis=1)
         lapsed = np.logical_or.accumulate(in_use) & ~in_use

@@ -61,8 +61,14 @@ class SizeReducingKSVD(DenseLearner):
         Stop early once the size is steady and the error changes by less than this share.
     dict_init : array of atoms, dictionary or fitted model, optional
         The first atoms, at any scale. By default, signals drawn at random.
+    channel_axis : int, optional
+        The axis of `X` that holds the channels: -1 for (n_samples, height, width, channels).
+    sparse_output : bool
+        Whether `transform` gives a sparse array. `set_output` also makes it dense.
     n_jobs : int, optional
         Threads. By default, every core given to the process.
+    verbose : bool, optional
+        Show a progress bar; by default, only on a terminal.
     random_state : int or RandomState, optional
 
     Attributes
@@ -70,7 +76,7 @@ class SizeReducingKSVD(DenseLearner):
     components_ : ndarray of shape (n_components_, n_features)
         The unit-norm atoms that are left: at least one, and not orthogonal.
     dictionary_ : DenseDictionary
-        The same atoms, with `atom_shape_`: the shape of one example.
+        The same atoms, with the `atom_shape_` and `channel_axis_` of one example.
     sizes_, error_ : ndarray of shape (n_iter_,)
         After each iteration, the number of atoms, and the RMSE per observed entry of new codes.
     noise_, group_penalty_, ridge_ : float
@@ -91,7 +97,10 @@ class SizeReducingKSVD(DenseLearner):
         max_iter: int = 50,
         tol: float = 1e-4,
         dict_init: DictionaryLike | None = None,
+        channel_axis: int | None = None,
+        sparse_output: bool = True,
         n_jobs: int | None = None,
+        verbose: bool | None = None,
         random_state: RandomSeed = None,
     ) -> None:
         self.n_components = n_components
@@ -104,16 +113,23 @@ class SizeReducingKSVD(DenseLearner):
         self.max_iter = max_iter
         self.tol = tol
         self.dict_init = dict_init
+        self.channel_axis = channel_axis
+        self.sparse_output = sparse_output
         self.n_jobs = n_jobs
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> Self:
         """Learn from `X`: flat rows (n_samples, n_features), or images (n_samples, height, width).
 
-        The atoms take that shape. `mask` is True where an entry is observed. `y` is ignored.
+        Images have one more axis with `channel_axis`, and the atoms take their shape. `mask` is
+        True where an entry is observed. `y` is ignored.
         """
-        for _ in self.staged_fit(X, mask=mask):
-            pass
+        with self._progress() as bar:
+            for _ in self.staged_fit(X, mask=mask):
+                state = f"RMSE {self.error_[-1]:.4g}, {self.n_components_} atoms"
+                bar.set_postfix_str(state, refresh=False)
+                bar.update()
         return self
 
     def staged_fit(self, X: Data, *, mask: ArrayLike | None = None) -> Iterator[Self]:
@@ -153,9 +169,8 @@ class SizeReducingKSVD(DenseLearner):
                         codes, residual = self._encode(signals, atoms, uses[kept])
             sizes.append(len(atoms))
             errors.append(signals.rmse(residual))
-            self.components_, self.n_components_ = atoms.copy(), len(atoms)
-            self.sizes_, self.error_, self.n_iter_ = np.array(sizes), np.array(errors), iteration
-            self.atom_shape_ = signals.example_shape
+            self._publish(atoms.copy(), signals, errors)
+            self.sizes_, self.n_components_ = np.array(sizes), len(atoms)
             yield self
             steady = iteration > PATIENCE and sizes[-1 - PATIENCE] == sizes[-1]
             if steady and abs(errors[-1] - before) < self.tol * before:

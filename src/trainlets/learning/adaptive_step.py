@@ -123,9 +123,9 @@ def distinct_wavelets(basis: WaveletBasis) -> np.ndarray:
     step there and use up an atom's entries.
     """
     masks = []
-    for factor in basis.factors:
-        alike = (abs(factor @ factor.T) > _MAX_OVERLAP).tocsr()
-        kept = np.zeros(factor.shape[0], bool)
+    for gram in basis.factor_grams:
+        alike = (abs(gram) > _MAX_OVERLAP).tocsr()
+        kept = np.zeros(gram.shape[0], bool)
         for wavelet, others in enumerate(np.split(alike.indices, alike.indptr[1:-1])):
             kept[wavelet] = not kept[others].any()
         masks.append(kept)

@@ -7,26 +7,28 @@ from math import inf, prod
 from typing import Any, Literal, Self
 
 import numpy as np
-import scipy.sparse
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from trainlets.dictionary.base import Matrix
+from trainlets.dictionary.channels import Channels, axis_from_end
 from trainlets.dictionary.resident import ResidentBasis
 from trainlets.dictionary.sparse import SparseDictionary
-from trainlets.dictionary.wavelets import WaveletBasis
+from trainlets.images.example_shapes import as_examples_mask
 from trainlets.kernels.device import Device, get_device
 from trainlets.learning.atom_memory import Memory, download_memory
-from trainlets.learning.centred_coding import encode_centred, pursuit_rmse
+from trainlets.learning.centred_coding import decode_centred, encode_centred, pursuit_rmse
 from trainlets.learning.checkpoints.checkpoint import Checkpoint
 from trainlets.learning.clearing import Clearing
+from trainlets.learning.image_layout import choose_layout
 from trainlets.learning.loop import HISTORY_COLUMNS, History, run
 from trainlets.learning.part_registry import Part
 from trainlets.learning.settings import (
     Settings,
     check_none_ignored,
+    make_basis,
     make_parts,
     make_pursuit,
     make_schedule,
@@ -40,20 +42,23 @@ from trainlets.learning.training_state import Training
 from trainlets.pursuit.coder import Coder
 from trainlets.pursuit.method_choice import Method
 from trainlets.pursuit.methods import Pursuit
+from trainlets.pursuit.transformer import CodeMatrix, as_requested
 from trainlets.runtime.npz_container import check_array
 from trainlets.runtime.types import Data, DeviceName, PathLike, RandomSeed
 from trainlets.runtime.validation import (
     as_array,
     as_csr,
-    as_mask,
-    check_rows,
     current_count,
     has_mask,
     working_dtype,
 )
 
 # These change how a run is carried out, and not what it learns.
-_INCIDENTAL = ("checkpoint", "checkpoint_interval", "device", "n_jobs", "test_n_jobs", "verbose")
+_INCIDENTAL = (
+    "checkpoint", "checkpoint_interval", "device", "n_jobs", "sparse_output", "test_n_jobs",
+    "verbose",
+)  # fmt: skip
+_NOTHING_OBSERVED = "the mask leaves no entry observed (True means observed)"
 
 
 class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -92,6 +97,12 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     wavelet : str
     image_shape : (height, width), optional
         Says that flat rows are images. Otherwise they are 1-D signals, of up to 4,096 values.
+        With `channel_axis` it has three entries, such as (height, width, channels).
+    channel_axis : int, optional
+        The axis of `X` that holds the channels: -1 for (n, height, width, channels). An atom then
+        spans all channels, and each channel of an example has its own mean.
+    sparse_output : bool
+        Whether `transform` gives a sparse array. `set_output` also makes it dense.
     data_range : float, optional
         The span of the values, such as 255. By default, that of a sample of the examples.
     use_gram : bool, optional
@@ -111,10 +122,11 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     dictionary_ : SparseDictionary
+    components_ : ndarray of shape (n_components, n_features)
     history_ : dict of arrays, with an entry per step
         step, sweep, examples, seconds (without testing, saving or compiling), train_rmse (of the
         batch, before the step), test_rmse (NaN where untested) and replaced (atoms).
-    image_shape_, atom_nonzeros_, n_nonzero_coefs_, data_range_, use_gram_
+    image_shape_, channel_axis_, atom_nonzeros_, n_nonzero_coefs_, data_range_, use_gram_
         The settings as used.
     """
 
@@ -140,7 +152,9 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         test_pursuit: Method | Part[Pursuit] | None = None,
         tests_per_sweep: int = 1,
         wavelet: str = "sym4",
-        image_shape: tuple[int, int] | None = None,
+        image_shape: tuple[int, ...] | None = None,
+        channel_axis: int | None = None,
+        sparse_output: bool = True,
         data_range: float | None = None,
         use_gram: bool | None = None,
         max_time: float | None = None,
@@ -172,6 +186,8 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.tests_per_sweep = tests_per_sweep
         self.wavelet = wavelet
         self.image_shape = image_shape
+        self.channel_axis = channel_axis
+        self.sparse_output = sparse_output
         self.data_range = data_range
         self.use_gram = use_gram
         self.max_time = max_time
@@ -188,12 +204,13 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ) -> Self:
         """Learn from `X`: (n, height, width) or flat rows; an array, memory map or face store.
 
-        `mask` is True where a value is observed, and a masked array hides its own values too.
+        Images have one more axis with `channel_axis`. `mask` is True where a value is observed, or
+        a pixel in all its channels, and a masked array hides its own values too.
         `test` holds unseen examples for `history_`. `y` is ignored.
         """
         examples, device = self._examples(X, mask, reset=True), get_device(self.device, self.n_jobs)
         if examples.masks is not None and not examples.masks.any():
-            raise ValueError("the mask leaves no entry observed (True means observed)")
+            raise ValueError(_NOTHING_OBSERVED)
         tests = None if test is None else self._examples(test, None, reset=False)
         used = resolve(self._given(), examples, len(examples), device)
         checkpoint = None
@@ -241,46 +258,58 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._memory = download_memory(device, training.memory)
         return self._publish(used, training, history)
 
-    def transform(self, X: Data, *, mask: ArrayLike | None = None) -> scipy.sparse.csr_array:
+    def transform(self, X: Data, *, mask: ArrayLike | None = None) -> CodeMatrix:
         """Codes of `X`, observed where `mask` is True, as a matrix (n, n_components + 1).
 
-        The last column holds each example's mean. The model keeps its Gram matrix between calls.
+        The last column holds each example's mean; with channels, there is such a column for each.
+        The model keeps its Gram matrix between calls.
         """
         check_is_fitted(self, "dictionary_")
-        examples, method = (
-            self._examples(X, mask, reset=False),
-            make_pursuit(dict(vars(self)), self.pursuit),
-        )
-        coder = Coder(
-            self, current_count(self), method=method, use_gram=self.use_gram, n_jobs=self.n_jobs,
-            device=self.device,
-        )  # fmt: skip
-        return encode_centred(examples, coder)
+        codes = encode_centred(self._examples(X, mask, reset=False), self._coder())
+        return as_requested(codes, self)
+
+    def score(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> float:
+        """Minus the RMSE that the codes of `X` leave, where `mask` is True. `y` is ignored."""
+        check_is_fitted(self, "dictionary_")
+        error = pursuit_rmse(self._examples(X, mask, reset=False), self._coder())
+        if np.isnan(error):
+            raise ValueError(_NOTHING_OBSERVED)
+        return -error
 
     def fit_transform(
         self, X: Data, y: object = None, *, mask: ArrayLike | None = None, test: Data | None = None
-    ) -> scipy.sparse.csr_array:
+    ) -> CodeMatrix:
         """`fit` to `X`, with `y`, `mask` and `test` as there, then code it under that mask."""
         return self.fit(X, mask=mask, test=test).transform(X, mask=mask)
 
     def inverse_transform(self, X: Matrix) -> np.ndarray:
         """The examples again from their codes `X`, shaped as they were for `fit`."""
         check_is_fitted(self, "dictionary_")
-        check_rows(np.shape(X), "codes", self._n_features_out)
-        codes = as_csr(X, "codes")
-        signals = self.dictionary_.synthesize(codes[:, :-1], self.n_jobs)
-        signals += codes[:, -1:].toarray()
-        return signals.reshape(-1, *self.sample_shape_)
+        return decode_centred(X, self.dictionary_, self.n_jobs).reshape(-1, *self.sample_shape_)
+
+    @property
+    def components_(self) -> np.ndarray:
+        """The unit atoms as flat rows. Formed anew each time, so an edit is refused."""
+        check_is_fitted(self, "dictionary_")
+        atoms = self.dictionary_.to_dense()
+        atoms.flags.writeable = False
+        return atoms
 
     @property
     def _n_features_out(self) -> int:
-        return self.dictionary_.shape[0] + 1
+        return self.dictionary_.shape[0] + self.dictionary_.channels.count
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def _coder(self) -> Coder:
+        return Coder(
+            self, current_count(self), method=make_pursuit(dict(vars(self)), self.pursuit),
+            use_gram=self.use_gram, n_jobs=self.n_jobs, device=self.device,
+        )  # fmt: skip
 
     def _examples(self, X: Any, mask: ArrayLike | None, reset: bool) -> Examples:
         lazy = isinstance(getattr(X, "dtype", None), np.dtype) and not hasattr(X, "T")
@@ -292,11 +321,12 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )  # fmt: skip
             X = X if masked is None else np.ma.masked_array(X, masked.mask)
         shape = tuple(X.shape)
-        if len(shape) not in (2, 3) or 0 in shape:
-            raise ValueError(f"X must be gray images (n, height, width) or flat rows, not {shape}")
+        if len(shape) < 2 or 0 in shape:
+            raise ValueError(f"X must be a stack of images or flat rows, not {shape}")
         if reset:
+            layout = choose_layout(X, self.image_shape, self.channel_axis)
+            self.image_shape_, self.channel_axis_ = layout
             self.sample_shape_, self.n_features_in_ = shape[1:], prod(shape[1:])
-            self.image_shape_ = tuple(shape[1:] if self.image_shape is None else self.image_shape)
         if prod(shape[1:]) != self.n_features_in_:
             raise ValueError(
                 f"X has {prod(shape[1:])} features, but OSDL is expecting {self.n_features_in_} "
@@ -304,8 +334,9 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         if shape[1:] not in (self.image_shape_, (prod(self.image_shape_),)):
             raise ValueError(f"X has rows of shape {shape[1:]}, but images are {self.image_shape_}")
-        masks = None if mask is None else as_mask(mask, shape)
-        return Examples(X, masks, working_dtype(X.dtype, "X"))
+        layout = self.image_shape_, self.channel_axis_
+        masks = None if mask is None else as_examples_mask(mask, shape, *layout)
+        return Examples(X, masks, working_dtype(X.dtype, "X"), channels=Channels.of(*layout))
 
     def _given(self, seed: int | None = None) -> Settings:
         """The settings that decide what is learned."""
@@ -315,15 +346,19 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         random_state = given.pop("random_state")
         if seed is None:
             seed = int(check_random_state(random_state).randint(2**31 - 1))
-        return given | {"image_shape": self.image_shape_, "seed": seed}
+        layout = {"image_shape": self.image_shape_, "channel_axis": self.channel_axis_}
+        return given | layout | {"seed": seed}
 
     def _given_again(self) -> Settings:
         """The settings as they are now, with those that are None as they were fitted."""
         given, learned = self._given(self.seed_), self.dictionary_
+        stack = (1, *learned.atom_shape)
+        axis = None if self.channel_axis is None else axis_from_end(self.channel_axis, stack)
         fixed: dict[str, tuple[Any, Any]] = {
             "n_components": (self.n_components, learned.shape[0]),
             "wavelet": (self.wavelet, learned.basis.wavelet),
             "image_shape": (self.image_shape, learned.basis.shape),
+            "channel_axis": (axis, learned.channel_axis),
         }
         for name, (now, then) in fixed.items():
             if now is not None and not np.array_equal(now, then):
@@ -379,9 +414,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 def _start(used: Settings, examples: Examples, device: Device, memory: Memory = None) -> Training:
     examples.scale = PIXEL_RANGE / used["data_range"]
-    basis = ResidentBasis(
-        WaveletBasis(used["image_shape"], used["wavelet"]), device, examples.dtype
-    )
+    basis = ResidentBasis(make_basis(used), device, examples.dtype)
     return Training(
         basis, used["n_components"], used["atom_nonzeros"], used["n_nonzero_coefs"],
         make_pursuit(used, used["pursuit"]), used["use_gram"], used["seed"], examples,

@@ -39,7 +39,7 @@ _OPTIONS = {
 
 def resolve(given: Settings, examples: Examples, n_examples: float, device: Device) -> Settings:
     """Check the settings and work out those that are None. A stream has infinite `n_examples`."""
-    basis, used = WaveletBasis(given["image_shape"], given["wavelet"]), dict(given)
+    basis, used = make_basis(given), dict(given)
 
     def size(name: str, default: float, most: float) -> int:
         chosen = max(1, round(default)) if given[name] is None else check_count(given[name], name)
@@ -88,6 +88,10 @@ def check_none_ignored(given: Settings, defaults: list[str]) -> None:
         for name, own_name in options.items():
             if name not in defaults and getattr(part, own_name, given[name]) != given[name]:
                 raise ValueError(f"{name} has no effect on a {role} object: set {own_name} there")
+
+
+def make_basis(settings: Settings) -> WaveletBasis:
+    return WaveletBasis(settings["image_shape"], settings["wavelet"], settings["channel_axis"])
 
 
 def make_pursuit(settings: Settings, choice: Any) -> Pursuit:

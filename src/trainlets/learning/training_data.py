@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trainlets.dictionary.channels import Channels
 from trainlets.kernels.layouts import Array
 from trainlets.runtime.sampling import evenly_spaced
 from trainlets.runtime.types import LazyArray
@@ -15,7 +16,10 @@ PIXEL_RANGE = 255.0
 
 
 class Signals(NamedTuple):
-    """Centred rows, zero where `masks` hides them, and the means that were removed."""
+    """Centred rows, zero where `masks` hides them, and the means that were removed.
+
+    The means are (n,), or (n, channels) if there are several channels.
+    """
 
     rows: Array
     masks: Array | None
@@ -29,8 +33,14 @@ class Examples:
     """
 
     def __init__(
-        self, data: LazyArray, masks: np.ndarray | None, dtype: np.dtype, scale: float = 1.0
+        self,
+        data: LazyArray,
+        masks: np.ndarray | None,
+        dtype: np.dtype,
+        scale: float = 1.0,
+        channels: Channels | None = None,
     ) -> None:
+        self.channels = channels or Channels()
         self.data, self.masks, self.dtype, self.scale = data, masks, np.dtype(dtype), scale
 
     def __len__(self) -> int:
@@ -38,24 +48,26 @@ class Examples:
 
     def read(self, indices: np.ndarray) -> Signals:
         rows, masks = self.raw(indices)
-        seen = rows.shape[1] if masks is None else np.maximum(masks.sum(axis=1), 1)
+        channels = self.channels
+        pixels = rows.shape[1] // channels.count
+        seen = pixels if masks is None else np.maximum(channels.sums(masks), 1)
         with np.errstate(invalid="ignore"):
-            sums = rows.sum(axis=1, dtype=np.float64)
+            sums = channels.sums(rows)
         means = (sums / seen).astype(self.dtype)
         if not np.isfinite(means).all():
-            culprit = indices[np.argmin(np.isfinite(means))]
+            culprit = indices[np.argmin(np.isfinite(means).all(axis=1))]
             raise ValueError(
                 f"example {culprit} holds NaN or infinity; mark missing values with a mask"
             )
         # Going by the sums spares clean data another pass.
         if abs(sums).max() > FILL_SIZE:
-            check_no_fill_value(rows, f"example {indices[abs(sums).argmax()]}")
-        rows = np.subtract(rows, means[:, None], dtype=self.dtype, order="C")
+            check_no_fill_value(rows, f"example {indices[abs(sums).max(axis=1).argmax()]}")
+        rows = channels.add(rows, -means)
         if masks is not None:
             rows *= masks
         if self.scale != 1:
             rows *= self.dtype.type(self.scale)
-        return Signals(rows, masks, means)
+        return Signals(rows, masks, means[:, 0] if channels.count == 1 else means)
 
     def blocks(self, elements: int = 2**22) -> Iterator[np.ndarray]:
         size = max(1, elements // int(np.prod(self.data.shape[1:])))

@@ -1,19 +1,34 @@
 """The coder as a scikit-learn transformer."""
 
 from copy import deepcopy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from trainlets.dictionary.conversion import as_dictionary
+from trainlets.dictionary.conversion import DictionaryLike, as_dictionary
+from trainlets.kernels.device import Device
 from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.method_choice import Method
+from trainlets.pursuit.methods import Pursuit
 from trainlets.pursuit.prepared_dictionary import forget
-from trainlets.runtime.types import Data
+from trainlets.runtime.types import Data, DeviceName
 from trainlets.runtime.validation import as_array, working_dtype
+
+# Dense on request. With `np.ndarray` for `Any`, a type checker would refuse `codes.toarray()`.
+type CodeMatrix = scipy.sparse.csr_array | Any
+
+
+def as_requested(codes: scipy.sparse.csr_array, transformer: Any) -> CodeMatrix:
+    """Dense codes if `sparse_output` is off, or if `set_output` has asked for a data frame."""
+    # scikit-learn has no public way to read what `set_output` chose.
+    chosen = getattr(transformer, "_sklearn_output_config", {}).get("transform")
+    as_frame = (chosen or get_config()["transform_output"]) != "default"
+    return codes if transformer.sparse_output and not as_frame else codes.toarray()
 
 
 class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -38,7 +53,34 @@ class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         takes at most 256 MiB or pays within one call.
     max_error, ridge, weights, min_score, max_iter, cg_iter, n_jobs, device
         As in `sparse_encode`.
+    sparse_output : bool
+        Whether `transform` gives a sparse array. `set_output` also makes it dense.
     """
+
+    # scikit-learn and editors read the options from this signature, so it repeats the coder's.
+    def __init__(
+        self,
+        dictionary: DictionaryLike,
+        n_nonzero_coefs: int | None = None,
+        *,
+        method: Method | Pursuit = "ormp",
+        max_error: ArrayLike | None = None,
+        use_gram: bool | None = None,
+        ridge: float = 0.0,
+        weights: ArrayLike | None = None,
+        min_score: ArrayLike = 0.0,
+        max_iter: int | None = None,
+        cg_iter: int | None = None,
+        n_jobs: int | None = None,
+        device: DeviceName | Device = "cpu",
+        sparse_output: bool = True,
+    ) -> None:
+        super().__init__(
+            dictionary, n_nonzero_coefs, method=method, max_error=max_error, use_gram=use_gram,
+            ridge=ridge, weights=weights, min_score=min_score, max_iter=max_iter, cg_iter=cg_iter,
+            n_jobs=n_jobs, device=device,
+        )  # fmt: skip
+        self.sparse_output = sparse_output
 
     def fit(self, X: Data | None = None, y: object = None) -> Self:
         """Check the options, and prepare the dictionary anew for signals like `X`.
@@ -56,12 +98,13 @@ class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self._request(shape, dtype, [self.n_nonzero_coefs])
         return self
 
-    # scikit-learn's `set_output` sees only what the class itself defines.
-    transform = Coder.transform
+    def transform(self, X: Data, *, mask: ArrayLike | None = None) -> CodeMatrix:
+        """The codes (n_signals, n_components) of the signals `X`, observed where `mask` is True."""
+        return as_requested(super().transform(X, mask=mask), self)
 
     def fit_transform(
         self, X: Data, y: object = None, *, mask: ArrayLike | None = None
-    ) -> scipy.sparse.csr_array:
+    ) -> CodeMatrix:
         """`fit`, then `transform` `X` under `mask`. `y` is ignored."""
         return self.fit(X).transform(X, mask=mask)
 

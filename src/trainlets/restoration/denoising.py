@@ -40,7 +40,8 @@ def denoise(
     ----------
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
     model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
-        Its atoms give the windows their shape.
+        Its atoms give the windows their shape. Gray atoms take colour a channel at a time, and
+        atoms with channels take all at once.
     sigma : float or array of shape (n,), optional
         The noise's standard deviation, in the pixels' units. By default, estimated for each image.
     overlap, channel_axis, n_jobs, device, verbose
@@ -58,10 +59,11 @@ def denoise(
     images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
-    coder = WindowCoder(model, planes.dtype, n_jobs, device)
+    coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
     sigmas = as_amounts(sigma, "sigma", layout.count).repeat(layout.channels)
     # Noise below the pixels' own precision is no noise.
     noisy = sigmas > np.finfo(planes.dtype).eps * np.abs(planes).max(axis=(1, 2))
+    noisy = noisy.reshape(-1, coder.channels).any(axis=1).repeat(coder.channels)
     sigmas = sigmas[noisy, None, None].astype(planes.dtype)
     scaled = planes[noisy] / sigmas
 
@@ -69,7 +71,8 @@ def denoise(
         # The cap bounds the time under faint noise, where the cosines take over.
         return coder.approximate(rows, 2 * coder.nonzeros, THRESHOLD), 1
 
-    guess = Cover(scaled.shape, coder.shape, overlap, verbose).average(keep_strong_atoms, scaled)
+    cover = Cover(scaled.shape, coder.shape, overlap, verbose, channels=coder.channels)
+    guess = cover.average(keep_strong_atoms, scaled)
     planes[noisy] = refine(scaled, guess, verbose) * sigmas
     return mask_alike(layout.join(planes))
 

@@ -46,7 +46,8 @@ def inpaint(
     mask : bool array of shape (height, width) or (n, height, width), or None
         True where a pixel is observed. What a masked array hides is missing too, and needs no mask.
     model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
-        Its atoms give the windows their shape.
+        Its atoms give the windows their shape. Gray atoms take colour a channel at a time, and
+        atoms with channels take all at once.
     overlap, channel_axis, n_jobs, device, verbose
         As in `reconstruct`.
 
@@ -67,7 +68,7 @@ def inpaint(
     if (blind := np.flatnonzero(~observed.any(axis=(1, 2)))).size:
         raise ValueError(f"no pixel of image {blind[0]} is observed: there is nothing to fill from")
     planes = layout.split(images, observed)
-    coder = WindowCoder(model, planes.dtype, n_jobs, device)
+    coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
     check_fit(planes.shape, coder.shape)
     check_count(overlap, "overlap")
     ridge = RidgeFit(coder) if planes.shape[1:] == coder.shape else None
@@ -137,7 +138,7 @@ def _sharpen(holes: _Holes, coder: WindowCoder, overlap: int, verbose: bool | No
     """Let each round's sparse approximation guide the next fill, and average the rounds."""
     # The spline looks two pixels beyond a hole.
     near = maximum_filter(holes.missing, 5, axes=(1, 2))
-    cover = Cover(holes.planes.shape, coder.shape, overlap, verbose, wanted=near)
+    cover = Cover(holes.planes.shape, coder.shape, overlap, verbose, near, coder.channels)
     fills = []
     for threshold in THRESHOLDS:
 

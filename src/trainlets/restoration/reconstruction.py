@@ -29,9 +29,10 @@ def reconstruct(
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
         An image larger than the atoms is covered by overlapping windows, which are averaged.
     model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
-        Its atoms give the windows their shape.
+        Its atoms give the windows their shape. Gray atoms take colour a channel at a time, and
+        atoms with channels take all at once.
     n_nonzero_coefs : int, optional
-        Atoms for each window and channel. By default, as many as in training.
+        Atoms for each window, and with gray atoms for each channel. By default, as in training.
     overlap : int, optional
         Windows over each pixel along each axis; the time grows as its square. By default 1 for
         images of the atoms' size, and 2 for larger ones.
@@ -52,10 +53,10 @@ def reconstruct(
     images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
-    coder = WindowCoder(model, planes.dtype, n_jobs, device)
+    coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
     if overlap is None:
         overlap = 1 if planes.shape[1:] == coder.shape else 2
     nonzeros = coder.nonzeros if n_nonzero_coefs is None else n_nonzero_coefs
-    cover = Cover(planes.shape, coder.shape, overlap, verbose)
+    cover = Cover(planes.shape, coder.shape, overlap, verbose, channels=coder.channels)
     rebuilt = cover.average(lambda rows: (coder.approximate(rows, nonzeros), 1), planes)
     return mask_alike(layout.join(rebuilt))

@@ -12,7 +12,7 @@ PROBES = 128
 
 
 class RidgeFit:
-    """Minimises ‖M(y − c − xD)‖² + λ·Σ (xⱼ/sⱼ)² over a constant c and a dense code x.
+    """Minimises ‖M(y − c − xD)‖² + λ·Σ (xⱼ/sⱼ)² over a dense code x and each plane's constant c.
 
     A sparse code commits to one explanation of the pixels around a hole, and extrapolates its
     errors. This one averages over them. Rough atoms, which images use less, get a smaller sⱼ.
@@ -25,7 +25,7 @@ class RidgeFit:
         self.scales = (typical / np.maximum(roughness, typical / 100)) ** 0.25
 
     def __call__(self, rows: np.ndarray, observed: np.ndarray) -> np.ndarray:
-        """Predict all of each row (n, pixels), but for c, by conjugate gradients."""
+        """Predict all of each flat plane (n, pixels), but for c, by conjugate gradients."""
         coder, scales = self._coder, self.scales
         masks = observed.astype(rows.dtype)
         counts = masks.sum(axis=1, keepdims=True)
@@ -33,7 +33,10 @@ class RidgeFit:
         def pull_back(images: np.ndarray) -> np.ndarray:
             images = images - _dot(images, masks) / counts
             images *= masks
-            return coder.correlate(images) * scales
+            return coder.correlate(images.reshape(len(rows) // coder.channels, -1)) * scales
+
+        def planes_of(codes: np.ndarray) -> np.ndarray:
+            return coder.synthesize(codes * scales).reshape(rows.shape)
 
         residual = pull_back(rows)
         codes, direction = np.zeros_like(residual), residual.copy()
@@ -42,19 +45,19 @@ class RidgeFit:
         for _ in range(MAX_STEPS):
             if not (active := energy > goal).any():
                 break
-            product = pull_back(coder.synthesize(direction * scales)) + RIDGE * direction
+            product = pull_back(planes_of(direction)) + RIDGE * direction
             step = active * energy * reciprocal(np, _dot(direction, product))
             codes += step * direction
             residual -= step * product
             previous, energy = energy, _dot(residual, residual)
             direction = residual + active * energy * reciprocal(np, previous) * direction
-        return coder.synthesize(codes * scales)
+        return planes_of(codes)
 
 
 def _roughness(coder: WindowCoder) -> np.ndarray:
     """‖∇d‖² for each atom d, estimated from fixed random probes, so that no atom is formed."""
     random = np.random.default_rng(0)
-    probes = np.zeros((PROBES, *coder.shape), coder.dtype)
+    probes = np.zeros((PROBES * coder.channels, *coder.shape), coder.dtype)
     for view in (probes, probes.swapaxes(1, 2)):
         signs = 2 * random.integers(2, size=view[:, 1:].shape, dtype=np.int8) - 1
         view[:, 1:] += signs

@@ -2,6 +2,7 @@
 
 Examples:
   trainlets import faces.mat --out faces.npz                (a file from `trainlets export`)
+  trainlets import osdl.mat --size 128 --out osdl.npz       (from the original OSDL code)
   trainlets import mine.mat --base Phi --out mine.npz       (after save -v7 mine.mat A Phi)
 """
 

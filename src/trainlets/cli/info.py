@@ -47,6 +47,7 @@ def run(args: argparse.Namespace) -> None:
 def _describe(model: Any, file_size: int) -> Iterator[tuple[str, object]]:
     from tqdm import tqdm
 
+    from trainlets.dictionary.channels import without_channels
     from trainlets.dictionary.conversion import as_dictionary
     from trainlets.dictionary.sparse import SparseDictionary
 
@@ -54,7 +55,10 @@ def _describe(model: Any, file_size: int) -> Iterator[tuple[str, object]]:
     count, pixels = atoms.shape
     dense_size = count * pixels * atoms.dtype.itemsize
     yield "kind", type(model).__name__
-    yield "atoms", f"{count} of {'×'.join(map(str, atoms.atom_shape))} pixels, {atoms.dtype}"
+    sides = without_channels(atoms.atom_shape, atoms.channel_axis)
+    yield "atoms", f"{count} of {'×'.join(map(str, sides))} pixels, {atoms.dtype}"
+    if atoms.channel_axis is not None:
+        yield "channels", atoms.channels.count
     if isinstance(atoms, SparseDictionary):
         yield "base", f"{atoms.basis.n_wavelets} cropped {atoms.basis.wavelet} wavelets"
         yield "wavelets per atom", f"{atoms.coefficients.nnz / count:.4g}"
@@ -94,8 +98,15 @@ def _draw_atoms(model: Any, count: int) -> Any:
     # A few at a time: all of a large dictionary's atoms need not fit in memory.
     parts = np.array_split(np.arange(total), min(total, 1 + total * pixels // BATCH_PIXELS))
     order = np.argsort(-np.concatenate([entropy(take(part)) for part in parts]), kind="stable")
-    chosen = stretch(take(order[evenly_spaced(total, count)])).reshape(-1, *shape)
+    chosen = take(order[evenly_spaced(total, count)])
+    if atoms.channel_axis is None:
+        chosen = chosen.reshape(-1, *shape)
+    else:
+        # The first, middle and last channels are drawn as red, green and blue.
+        drawn = np.linspace(0, atoms.channels.count - 1, 3).astype(int)
+        chosen = np.moveaxis(chosen.reshape(-1, *atoms.atom_shape), atoms.channel_axis, -1)
+        chosen = chosen[..., drawn]
     down, across = (max(1, 64 // side) for side in shape)
     if shape[0] > 1:
         down = across = min(down, across)
-    return tile(chosen.repeat(down, axis=1).repeat(across, axis=2))
+    return tile(stretch(chosen).repeat(down, axis=1).repeat(across, axis=2))

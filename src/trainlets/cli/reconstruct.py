@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--nonzeros",
         type=options.count,
         metavar="P",
-        help="atoms for each window and channel (default: as in training)",
+        help="atoms for each window, and with gray atoms for each channel "
+        "(default: as in training)",
     )
     parser.add_argument(
         "--data-range",

@@ -1,11 +1,14 @@
 """Learn a dictionary from whole images, or from patches of large ones.
 
-Colour is turned to gray. If a run is interrupted, the same command resumes it.
+Colour is turned to gray, unless you pass --colour or --channel-axis. If a run is interrupted,
+the same command resumes it.
 
 Examples:
   trainlets train store --out faces.npz
   trainlets train portraits/ --size 64 --atoms 500 --out portraits.npz
   trainlets train photos/ --patch-size 16 --out patches.npz
+  trainlets train photos/ --patch-size 12 --colour --out colour.npz
+  trainlets train cube.npy --patch-size 8 --channel-axis 0 --out spectral.npz
 """
 
 import argparse
@@ -46,6 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--patches", type=options.count, metavar="N", help=f"how many (default: {DEFAULT_PATCHES})"
     )
     parser.add_argument(
+        "--colour", action="store_true", help="learn atoms that span all of the images' channels"
+    )
+    options.add_channel_axis(parser)
+    parser.add_argument(
         "--test", type=Path, metavar="DATA", help="held-out data, to report the error on"
     )
     for option, name, kind, text in _SETTINGS:
@@ -74,6 +81,8 @@ def run(args: argparse.Namespace) -> None:
 
     patches = args.patches or DEFAULT_PATCHES
     cut = {"size": args.size, "patch": args.patch_size, "seed": args.seed}
+    colour = args.colour or args.channel_axis is not None
+    cut |= {"colour": colour, "channel_axis": args.channel_axis}
     examples = read_examples(args.data, args.out.parent, patches=patches, **cut)
     test = None
     if args.test:
@@ -91,6 +100,9 @@ def run(args: argparse.Namespace) -> None:
     given = {name: value for _, name, _, _ in _SETTINGS if (value := getattr(args, name))}
     model = OSDL(
         **given,
+        # Stated, since images may be as narrow as a colour photo's channels are few.
+        image_shape=examples.shape[1:] if len(examples.shape) == 3 else None,
+        channel_axis=-1 if colour else None,
         checkpoint=str(checkpoint),
         n_jobs=args.cores,
         device=args.device,

@@ -29,6 +29,16 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_channel_axis(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--channel-axis",
+        type=int,
+        metavar="AXIS",
+        help="the axis of a .npy array that holds its channels, however many "
+        "(default: a last axis of up to 4)",
+    )
+
+
 def add_hardware(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cores", type=count, metavar="N", help="threads (default: all cores)")
     parser.add_argument("--device", default="cpu", help="cpu (default), or cuda with the gpu extra")
@@ -54,5 +64,6 @@ def add_restoration(parser: argparse.ArgumentParser, overlap: str) -> None:
         metavar="N",
         help=f"windows over each pixel along each axis; time grows as N² (default: {overlap})",
     )
+    add_channel_axis(parser)
     add_hardware(parser)
     add_force(parser)

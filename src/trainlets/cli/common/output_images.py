@@ -43,12 +43,14 @@ def check_format(stack: Stack, path: Path) -> None:
 def write_stack(chunks: Iterable[np.ndarray], like: Stack, path: Path) -> None:
     """Write consecutive parts of a stack as they come."""
     if is_array(path):
-        shape = tuple(like.pixels.shape[like.single :])
+        *sizes, last = like.pixels.shape[like.single :]
+        sizes.insert(len(sizes) + 1 + like.stored_axis, last)
+        shape = tuple(sizes)
         with atomic_write(path) as file:
             header = {"descr": like.pixels.dtype.str, "fortran_order": False, "shape": shape}
             write_array_header_1_0(file, header)
             for chunk in chunks:
-                file.write(chunk.tobytes())
+                file.write(np.moveaxis(chunk, -1, like.stored_axis).tobytes())
     elif path.suffix.lower() in TIFF_SUFFIXES:
         _write_tiff(_with_alpha(chunks, like), like, path)
     else:

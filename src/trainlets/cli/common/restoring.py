@@ -21,7 +21,14 @@ from trainlets.cli.common.output_images import (
     write_stack,
 )
 from trainlets.cli.common.output_paths import check_outputs, check_suffix
-from trainlets.cli.common.stacks import Stack, cast, files_behind, is_photo_folder, read_stack
+from trainlets.cli.common.stacks import (
+    Stack,
+    cast,
+    check_channel_axis,
+    files_behind,
+    is_photo_folder,
+    read_stack,
+)
 from trainlets.images.windows import BATCH_PIXELS
 from trainlets.io.images.eight_bit import list_photos
 from trainlets.io.images.full_depth import has_several_pages
@@ -55,6 +62,7 @@ def restore_files(
     fills_transparency: bool = False,
 ) -> None:
     """Restore `args.images`. In a folder, a bad file is reported and the others are still done."""
+    check_channel_axis(args.images, args.channel_axis)
     folder = is_photo_folder(args.images)
     targets = _plan_folder(args.images, args.out) if folder else {args.images: args.out}
     inputs = [args.model, *files_behind(args.images)]
@@ -68,7 +76,7 @@ def restore_files(
     failures = 0
     for source, target in tqdm(targets.items(), unit="file", delay=1, leave=False, disable=None):
         try:
-            stack = read_stack(source)
+            stack = read_stack(source, args.channel_axis)
             like = replace(stack, alpha=None) if fills_transparency else stack
             if target:
                 check_format(like, target)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.format import open_memmap
 
+from trainlets.dictionary.channels import axis_from_end, stack_channel_axis
 from trainlets.faces.store.reading import Faces, is_store, load_faces
 from trainlets.io.images.folders import list_files
 from trainlets.io.images.full_depth import read_pages
@@ -21,6 +22,7 @@ class Stack:
     alpha: np.ndarray | None = None  # (n, height, width), of the pixels' type
     profile: bytes | None = None
     layout: TiffLayout | None = None
+    stored_axis: int = -1  # where the file has the channels, counted from the end
 
     @property
     def channel_axis(self) -> int | None:
@@ -50,19 +52,40 @@ def read_array(path: Path) -> np.ndarray:
         raise ValueError(f"cannot read {path} as a .npy array of numbers: {error}") from error
     if array.dtype.kind not in "buif" or array.ndim not in (2, 3, 4) or array.size == 0:
         raise ValueError(f"{path} holds no images: its array is {array.dtype}, {array.shape}")
-    if array.ndim == 4 and array.shape[-1] > 4:
-        raise ValueError(f"{path} has shape {array.shape}, not (n, height, width, channels)")
     return array
 
 
-def read_stack(path: Path) -> Stack:
-    """Open a face store, a .npy file, or an image with its pages, depth and transparency."""
+def _array_stack(path: Path, channel_axis: int | None) -> Stack:
+    array = read_array(path)
+    if channel_axis is None:
+        if array.ndim == 4 and array.shape[-1] > 4:
+            raise ValueError(
+                f"{path} has shape {array.shape}: say which axis holds the channels, with "
+                "--channel-axis"
+            )
+        single = array.ndim == 2 or (array.ndim == 3 and array.shape[-1] <= 4)
+        return Stack(array[None] if single else array, single)
+    axis, single = axis_from_end(channel_axis, array.shape), array.ndim == 3
+    if not single:
+        stack_channel_axis(channel_axis, array.shape, str(path))
+    pixels = np.moveaxis(array[None] if single else array, axis, -1)
+    return Stack(pixels, single, stored_axis=axis)
+
+
+def check_channel_axis(path: Path, channel_axis: int | None) -> None:
+    if channel_axis is not None and not is_array(path):
+        raise ValueError(f"--channel-axis is for a .npy array, and {path} states its own channels")
+
+
+def read_stack(path: Path, channel_axis: int | None = None) -> Stack:
+    """Open a face store, a .npy file, or an image with its pages, depth and transparency.
+
+    `channel_axis` is that of a .npy file.
+    """
     if is_store(path):
         return Stack(load_faces(path))
     if is_array(path):
-        array = read_array(path)
-        single = array.ndim == 2 or (array.ndim == 3 and array.shape[-1] <= 4)
-        return Stack(array[None] if single else array, single)
+        return _array_stack(path, channel_axis)
     pages = read_pages(path)
     pixels, alpha = pages.layers, None
     if pages.has_alpha:

@@ -88,13 +88,13 @@ class WaveletBasis:
     def factors(self) -> tuple[scipy.sparse.csr_array, ...]:
         """The wavelets down the columns and along the rows. A signal is an image of one row.
 
-        Channels join the axis beside them, so that to a kernel the image is gray.
+        With channels, two of the three axes share a factor, so that to a kernel the image is gray.
         """
         return _factors(self)
 
     @property
     def factor_grams(self) -> tuple[scipy.sparse.csr_array, ...]:
-        """The inner products within each of `factors`."""
+        """ΦᵀΦ, likewise as two factors."""
         down, across = (factor @ factor.T for factor in _spatial_factors(self))
         if self.channel_axis is None:
             return down, across
@@ -144,12 +144,21 @@ def _factors(basis: WaveletBasis) -> tuple[scipy.sparse.csr_array, ...]:
 def _fold(
     down: scipy.sparse.csr_array, across: scipy.sparse.csr_array, channels: np.ndarray, axis: int
 ) -> tuple[scipy.sparse.csr_array, ...]:
-    """The Kronecker product of all three, in the order of the image's axes, as two factors."""
+    """The Kronecker product of all three, in the order of the image's axes, as two factors.
+
+    The middle one joins whichever neighbour leaves fewer operations. Few channels so join a side,
+    and many stay apart from the pixels of a small patch.
+    """
     matrices = [down, across]
     matrices.insert(axis + 3, scipy.sparse.csr_array(channels))
-    if axis == -1:
-        return down, scipy.sparse.kron(*matrices[1:], format="csr")
-    return scipy.sparse.kron(*matrices[:2], format="csr"), across
+    first, middle, last = matrices
+    with_first = (
+        first.nnz * middle.nnz * last.shape[0] + first.shape[0] * middle.shape[0] * last.nnz
+    )
+    with_last = first.nnz * middle.shape[0] * last.shape[0] + first.shape[0] * middle.nnz * last.nnz
+    if with_first < with_last:
+        return scipy.sparse.kron(first, middle, format="csr"), last
+    return first, scipy.sparse.kron(middle, last, format="csr")
 
 
 @cache

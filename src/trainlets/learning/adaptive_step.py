@@ -10,6 +10,7 @@ from trainlets.dictionary.norms import energies, reciprocal
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.checks import checked_array
 from trainlets.kernels.layouts import Array, Move
+from trainlets.learning.colour_start import favour_strong_cosines
 from trainlets.learning.new_atoms import random_atoms
 from trainlets.learning.training_state import Batch, Training
 from trainlets.runtime.sampling import evenly_spaced
@@ -42,6 +43,7 @@ class AdaptiveStep:
         norms = np.linalg.norm(sample, axis=1)
         sample *= np.sqrt(_trust(np, norms, norms))[:, None]
         energy = device.download((basis.analyze(device.upload(sample)) ** 2).sum(0))
+        energy = favour_strong_cosines(energy, basis.wavelets)
         usable = np.flatnonzero(distinct_wavelets(basis.wavelets))
         best = usable[np.argsort(-energy[usable], kind="stable")[: training.n_atoms]]
         parts = [scipy.sparse.eye_array(len(energy), format="csr")[best]]

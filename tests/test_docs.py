@@ -19,7 +19,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["docs/your-data.md", "docs/library.md", "docs/ksvd.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/your-data.md", "docs/library.md", "docs/ksvd.md", "docs/colour.md"]
+)
 def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks(page, "python"))

@@ -9,6 +9,7 @@ import pywt
 import scipy.sparse
 from numpy.typing import ArrayLike
 
+from trainlets.dictionary.channels import axis_from_end, channel_cosines, without_channels
 from trainlets.kernels.device import get_device
 from trainlets.kernels.layouts import Rows, Separable
 from trainlets.runtime.validation import as_rows
@@ -52,19 +53,29 @@ class WaveletBasis:
     Parameters
     ----------
     shape : (length,) or (height, width)
-        Each at most 4,096.
+        Each at most 4,096. With `channel_axis`, an image's three axes.
     wavelet : str
         A discrete wavelet of PyWavelets.
+    channel_axis : int, optional
+        The axis of `shape` that holds the channels. Each wavelet then comes once for each cosine
+        across them: for RGB, in brightness and in two colour differences.
     """
 
     shape: tuple[int, ...]
     wavelet: str = "sym4"
+    channel_axis: int | None = None
 
     def __post_init__(self) -> None:
         sizes = tuple(np.atleast_1d(self.shape))
-        if len(sizes) not in (1, 2) or not all(isinstance(n, np.integer) and n > 0 for n in sizes):
-            raise ValueError(f"shape must be one or two positive integers, not {self.shape!r}")
+        axes = (1, 2) if self.channel_axis is None else (3,)
+        if len(sizes) not in axes or not all(isinstance(n, np.integer) and n > 0 for n in sizes):
+            raise ValueError(
+                "shape must be one or two positive integers, or three with channel_axis, "
+                f"not {self.shape!r}"
+            )
         object.__setattr__(self, "shape", tuple(int(n) for n in sizes))
+        if self.channel_axis is not None:
+            object.__setattr__(self, "channel_axis", axis_from_end(self.channel_axis, self.shape))
         if max(self.shape) > MAX_LENGTH:
             raise ValueError(
                 f"shape {self.shape} is past the limit of {MAX_LENGTH} along an axis; "
@@ -75,8 +86,20 @@ class WaveletBasis:
 
     @property
     def factors(self) -> tuple[scipy.sparse.csr_array, ...]:
-        """The wavelets down the columns and along the rows. A signal is an image of one row."""
-        return tuple(cropped_wavelets(n, self.wavelet) for n in (1, *self.shape)[-2:])
+        """The wavelets down the columns and along the rows. A signal is an image of one row.
+
+        With channels, two of the three axes share a factor, so that to a kernel the image is gray.
+        """
+        return _factors(self)
+
+    @property
+    def factor_grams(self) -> tuple[scipy.sparse.csr_array, ...]:
+        """ΦᵀΦ, likewise as two factors."""
+        down, across = (factor @ factor.T for factor in _spatial_factors(self))
+        if self.channel_axis is None:
+            return down, across
+        # The cosines are orthonormal, so channels add no entry to a row.
+        return _fold(down, across, np.eye(self.shape[self.channel_axis]), self.channel_axis)
 
     @property
     def grid(self) -> tuple[int, ...]:
@@ -104,6 +127,40 @@ class WaveletBasis:
         return device.transform(operators(self, flat.dtype)[which], device.upload(flat))
 
 
+def _spatial_factors(basis: WaveletBasis) -> tuple[scipy.sparse.csr_array, ...]:
+    sides = (1, *without_channels(basis.shape, basis.channel_axis))[-2:]
+    return tuple(cropped_wavelets(n, basis.wavelet) for n in sides)
+
+
+@cache
+def _factors(basis: WaveletBasis) -> tuple[scipy.sparse.csr_array, ...]:
+    down, across = _spatial_factors(basis)
+    if basis.channel_axis is None:
+        return down, across
+    cosines = channel_cosines(basis.shape[basis.channel_axis])
+    return _fold(down, across, cosines * (abs(cosines) > _ROUNDING), basis.channel_axis)
+
+
+def _fold(
+    down: scipy.sparse.csr_array, across: scipy.sparse.csr_array, channels: np.ndarray, axis: int
+) -> tuple[scipy.sparse.csr_array, ...]:
+    """The Kronecker product of all three, in the order of the image's axes, as two factors.
+
+    The middle one joins whichever neighbour leaves fewer operations. Few channels so join a side,
+    and many stay apart from the pixels of a small patch.
+    """
+    matrices = [down, across]
+    matrices.insert(axis + 3, scipy.sparse.csr_array(channels))
+    first, middle, last = matrices
+    with_first = (
+        first.nnz * middle.nnz * last.shape[0] + first.shape[0] * middle.shape[0] * last.nnz
+    )
+    with_last = first.nnz * middle.shape[0] * last.shape[0] + first.shape[0] * middle.nnz * last.nnz
+    if with_first < with_last:
+        return scipy.sparse.kron(first, middle, format="csr"), last
+    return first, scipy.sparse.kron(middle, last, format="csr")
+
+
 @cache
 def operators(basis: WaveletBasis, dtype: np.dtype) -> tuple[Separable, ...]:
     """Φᵀ, Φ and ΦᵀΦ, in the form that devices take."""
@@ -112,9 +169,8 @@ def operators(basis: WaveletBasis, dtype: np.dtype) -> tuple[Separable, ...]:
         pair = (Rows.from_scipy(factor.tocsr(), dtype) for factor in (left, right))
         return Separable(next(pair), next(pair), left.shape[1], right.shape[1])
 
-    grams = [factor @ factor.T for factor in basis.factors]
     return (
         separable(*basis.factors),
         separable(*(factor.T for factor in basis.factors)),
-        separable(*(gram.multiply(abs(gram) > _ROUNDING) for gram in grams)),
+        separable(*(gram.multiply(abs(gram) > _ROUNDING) for gram in basis.factor_grams)),
     )

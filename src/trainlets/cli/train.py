@@ -28,7 +28,8 @@ _SETTINGS = (
     ("--batch-size", "batch_size", options.count, "examples in each step (default: 128)"),
     ("--sweeps", "n_sweeps", options.amount, "passes over the data (default: 5)"),
     ("--max-time", "max_time", options.amount, "stop after this many seconds of training"),
-    ("--pursuit", "pursuit", str, "auto (default), ormp, omp, shortlist or sp"),
+    ("--pursuit", "pursuit", str, "auto (default), ormp, omp, shortlist, sp or lasso"),
+    ("--alpha", "alpha", options.amount, "the lasso's penalty, in the units of the pixels"),
     ("--update", "update", str, "adaptive (default) or published"),
     ("--wavelet", "wavelet", str, "a PyWavelets name (default: sym4)"),
 )
@@ -58,6 +59,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for option, name, kind, text in _SETTINGS:
         metavar = "NAME" if kind is str else "N"
         parser.add_argument(option, dest=name, type=kind, metavar=metavar, help=text)
+    parser.add_argument(
+        "--positive", action="store_true", help="keep the lasso's codes at 0 or above"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
     options.add_hardware(parser)
     parser.add_argument("--restart", action="store_true", help="discard an interrupted run")
@@ -103,6 +107,7 @@ def run(args: argparse.Namespace) -> None:
         # Stated, since images may be as narrow as a colour photo's channels are few.
         image_shape=examples.shape[1:] if len(examples.shape) == 3 else None,
         channel_axis=-1 if colour else None,
+        positive=args.positive,
         checkpoint=str(checkpoint),
         n_jobs=args.cores,
         device=args.device,

@@ -72,7 +72,7 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """Minus the RMSE that the codes of `X` leave, where `mask` is True. `y` is ignored."""
         check_is_fitted(self, "components_")
         signals = TrainingSignals(*self._check_signals(X, mask, reset=False), self.n_jobs)
-        codes = self._encode_given(signals.values, signals.mask)
+        codes = self._encode_given(signals.values, signals.mask, signals.unit)
         atoms = np.array(self.components_, signals.values.dtype, order="C")
         return -signals.rmse(signals.residual(atoms, codes))
 
@@ -94,8 +94,10 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             )
         return self.dictionary_.synthesize(codes).reshape(-1, *self.atom_shape_)
 
-    def _encode_given(self, signals: np.ndarray, masks: np.ndarray | None) -> csr_array:
-        coder = Coder(self, current_count(self), n_jobs=self.n_jobs, **self._coding_options())
+    def _encode_given(
+        self, signals: np.ndarray, masks: np.ndarray | None, unit: float = 1.0
+    ) -> csr_array:
+        coder = Coder(self, current_count(self), n_jobs=self.n_jobs, **self._coding_options(unit))
         return coder.transform(signals, mask=masks)
 
     def _progress(self) -> tqdm:
@@ -113,8 +115,8 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.atom_shape_ = signals.example_shape
         self.channel_axis_ = stack_channel_axis(self.channel_axis, (1, *self.atom_shape_), "X")
 
-    def _coding_options(self) -> dict[str, Any]:
-        """The options of `sparse_encode` that `transform` uses."""
+    def _coding_options(self, unit: float = 1.0) -> dict[str, Any]:
+        """The options of `sparse_encode` for signals that were divided by `unit`."""
         raise NotImplementedError
 
     def _start(

@@ -12,6 +12,7 @@ from trainlets.ksvd.base import DenseLearner
 from trainlets.ksvd.replacement import REPLACEMENTS, replace_unused
 from trainlets.ksvd.splitting import split_atoms, split_is_due
 from trainlets.ksvd.sweep import RULES, TrainingSignals, sweep
+from trainlets.pursuit.lasso import check_lasso_settings, learners_lasso
 from trainlets.runtime.threads import serial_blas
 from trainlets.runtime.types import Data, RandomSeed
 
@@ -20,7 +21,7 @@ Replacement = Literal["split", "post", "worst", "random", "keep", "drop"]
 _CHOICES = {
     "update": (None, *RULES),
     "replacement": (*REPLACEMENTS, "split"),
-    "pursuit": (None, "omp", "ormp"),
+    "pursuit": (None, "omp", "ormp", "lasso"),
 }
 
 
@@ -50,8 +51,11 @@ class KSVD(DenseLearner):
     max_iter : int
     dict_init : array of atoms, dictionary or fitted model, optional
         The first atoms, at any scale. By default, signals drawn at random.
-    pursuit : {"omp", "ormp"}, optional
-        Overrides the pursuit that `update` implies.
+    pursuit : {"omp", "ormp", "lasso"}, optional
+        Overrides the pursuit that `update` implies. The lasso takes no `n_nonzero_coefs`, and only
+        the update "sgk", since the others would undo its penalty.
+    alpha, positive
+        The lasso's, as in `sparse_encode`.
     channel_axis : int, optional
         The axis of `X` that holds the channels: -1 for (n_samples, height, width, channels).
     sparse_output : bool
@@ -86,7 +90,9 @@ class KSVD(DenseLearner):
         replacement: Replacement = "split",
         max_iter: int = 50,
         dict_init: DictionaryLike | None = None,
-        pursuit: Literal["omp", "ormp"] | None = None,
+        pursuit: Literal["omp", "ormp", "lasso"] | None = None,
+        alpha: float | None = None,
+        positive: bool = False,
         channel_axis: int | None = None,
         sparse_output: bool = True,
         n_jobs: int | None = None,
@@ -100,6 +106,8 @@ class KSVD(DenseLearner):
         self.max_iter = max_iter
         self.dict_init = dict_init
         self.pursuit = pursuit
+        self.alpha = alpha
+        self.positive = positive
         self.channel_axis = channel_axis
         self.sparse_output = sparse_output
         self.n_jobs = n_jobs
@@ -115,6 +123,9 @@ class KSVD(DenseLearner):
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}")
+        check_lasso_settings([self.pursuit], self.alpha, self.positive, self.n_nonzero_coefs)
+        if self.pursuit == "lasso" and self.update not in (None, "sgk"):
+            raise ValueError(f"update {self.update!r} would undo the lasso's penalty: use 'sgk'")
         random = check_random_state(self.random_state)
         signals, atoms = self._start(X, mask, random)
         self.n_nonzero_coefs_ = int(self.n_nonzero_coefs or max(1, atoms.shape[1] // 10))
@@ -146,7 +157,7 @@ class KSVD(DenseLearner):
         random: np.random.RandomState,
     ) -> tuple[csc_array, np.ndarray]:
         """Code the signals and update `atoms` in place. Return the codes and their residual."""
-        codes = signals.encode(atoms, self.n_nonzero_coefs_, **self._coding_options())
+        codes = signals.encode(atoms, self.n_nonzero_coefs_, **self._coding_options(signals.unit))
         by_atom, residual = codes.tocsc(), signals.residual(atoms, codes)
         # NSGK sweeps Y + (X₀ − X)D with the codes X₀, which leaves the same residual Y − XD.
         swept = previous if self.update == "nsgk" and previous is not None else by_atom
@@ -155,7 +166,8 @@ class KSVD(DenseLearner):
             spares = signals.completed(atoms, codes)
             if swept is not by_atom:
                 offset = signals.residual(atoms, swept.tocsr()) - residual
-        sweep(signals, atoms, swept, residual, self.update or "aksvd", spares=spares, offset=offset)
+        update = self.update or ("sgk" if self.pursuit == "lasso" else "aksvd")
+        sweep(signals, atoms, swept, residual, update, spares=spares, offset=offset)
 
         # "post" follows the sweep, so under NSGK too it goes by the codes and errors of Y itself.
         replacement = "post" if self.replacement == "split" else self.replacement
@@ -167,5 +179,7 @@ class KSVD(DenseLearner):
             residual = signals.residual(atoms, codes)
         return by_atom, residual
 
-    def _coding_options(self) -> dict[str, Any]:
+    def _coding_options(self, unit: float = 1.0) -> dict[str, Any]:
+        if self.pursuit == "lasso":
+            return {"method": learners_lasso(self.alpha, self.positive, unit)}
         return {"method": self.pursuit or ("omp" if self.update else "ormp")}

@@ -224,5 +224,5 @@ class SizeReducingKSVD(DenseLearner):
         given = self.group_penalty
         self.group_penalty_ = float(NOISE_MARGIN * self.noise_ * edge if given is None else given)
 
-    def _coding_options(self) -> dict[str, Any]:
+    def _coding_options(self, unit: float = 1.0) -> dict[str, Any]:
         return {"method": "omp", "ridge": self.ridge_}

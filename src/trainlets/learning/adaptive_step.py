@@ -11,12 +11,14 @@ from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.kernels.checks import checked_array
 from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.colour_start import favour_strong_cosines
-from trainlets.learning.new_atoms import random_atoms
+from trainlets.learning.new_atoms import cosine_atoms, random_atoms
 from trainlets.learning.training_state import Batch, Training
 from trainlets.runtime.sampling import evenly_spaced
 
 _SAMPLE = 256
 _MAX_OVERLAP = 0.9
+# A shorter signal has little left of a tone, once its mean is gone.
+_FOR_TONES = 8
 # An outlier has this many times the norm that a hundredth of the latest examples reach.
 _OUTLIER, _LATEST = 5.0, 1024
 _NORMS_NOTE = "adaptive step: latest norms"
@@ -37,7 +39,10 @@ class AdaptiveStep:
         self.rate, self.shrinkage = rate, shrinkage
 
     def start(self, training: Training) -> scipy.sparse.csr_array:
-        """The single wavelets of highest mean energy, and random atoms once those run out."""
+        """The single wavelets of highest mean energy, in both signs if codes have only one.
+
+        Once those run out, signals get tones, which wavelets suit worst, and images random atoms.
+        """
         basis, device = training.basis, training.device
         sample = training.examples.read(evenly_spaced(len(training.examples), _SAMPLE)).rows
         norms = np.linalg.norm(sample, axis=1)
@@ -45,10 +50,14 @@ class AdaptiveStep:
         energy = device.download((basis.analyze(device.upload(sample)) ** 2).sum(0))
         energy = favour_strong_cosines(energy, basis.wavelets)
         usable = np.flatnonzero(distinct_wavelets(basis.wavelets))
-        best = usable[np.argsort(-energy[usable], kind="stable")[: training.n_atoms]]
+        best = usable[np.argsort(-energy[usable], kind="stable")]
         parts = [scipy.sparse.eye_array(len(energy), format="csr")[best]]
-        if len(best) < training.n_atoms:
-            parts.append(random_atoms(training, training.n_atoms - len(best)))
+        if getattr(training.pursuit, "positive", False):
+            parts = [scipy.sparse.kron(parts[0], [[1], [-1]], format="csr")]
+        parts[0] = parts[0][: training.n_atoms]
+        if left := training.n_atoms - parts[0].shape[0]:
+            is_signal = len(basis.wavelets.shape) == 1 and basis.wavelets.n_features >= _FOR_TONES
+            parts.append((cosine_atoms if is_signal else random_atoms)(training, left))
         return scipy.sparse.vstack(parts, format="csr")
 
     def move(self, training: Training, batch: Batch) -> Move:

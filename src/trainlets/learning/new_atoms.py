@@ -19,6 +19,15 @@ def random_atoms(training: Training, count: int) -> scipy.sparse.csr_array:
     return basis.download(ResidentSparse(basis, basis.upload(atoms)).atoms)
 
 
+def cosine_atoms(training: Training, count: int) -> scipy.sparse.csr_array:
+    """Unit tones for 1-D signals, evenly spaced in frequency: in turn a cosine and a sine."""
+    order, times = np.arange(count)[:, None], np.arange(training.basis.wavelets.n_features)
+    tones = np.cos(2 * np.pi * ((order + 1) / (count + 1) / 2 * times + order % 2 / 4))
+    tones -= tones.mean(axis=1, keepdims=True)
+    tones /= np.linalg.norm(tones, axis=1, keepdims=True)
+    return wavelet_codes(training, tones.astype(training.basis.dtype))
+
+
 def wavelet_codes(training: Training, signals: np.ndarray) -> scipy.sparse.csr_array:
     """Atoms that look like the signals, at the signals' own norms: their OMP codes over Φ."""
     basis, device = training.basis, training.device

@@ -78,9 +78,11 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The most examples in a step.
     n_sweeps : float
         Passes over the data; 0.4 stops part of the way through the first.
-    pursuit : {"auto", "ormp", "omp", "shortlist", "sp"}
+    pursuit : {"auto", "ormp", "omp", "shortlist", "sp", "lasso"}
         With `sp_max_iter` and `sp_cg_iter` as `sparse_encode`'s `max_iter` and `cg_iter`. "auto"
         trains with "shortlist" where that is the quicker, and is "ormp" for all else.
+    alpha, positive
+        The lasso's, as in `sparse_encode`, in the units of `X`. The lasso takes no p.
     update : {"adaptive", "published"}
     thresholding : {"atomwise", "global"}
         Keep k entries an atom, or m·k in all with at least `min_atom_nonzeros` (⌈0.8k⌉) in each.
@@ -139,6 +141,8 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         batch_size: int = 128,
         n_sweeps: float = 5,
         pursuit: Literal["auto"] | Method | Part[Pursuit] = "auto",
+        alpha: float | None = None,
+        positive: bool = False,
         update: Literal["adaptive", "published"] | Part[StepRule] = "adaptive",
         thresholding: Literal["atomwise", "global"] | Part[Thresholding] = "atomwise",
         min_atom_nonzeros: int | None = None,
@@ -172,6 +176,8 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.batch_size = batch_size
         self.n_sweeps = n_sweeps
         self.pursuit = pursuit
+        self.alpha = alpha
+        self.positive = positive
         self.update = update
         self.thresholding = thresholding
         self.min_atom_nonzeros = min_atom_nonzeros
@@ -417,8 +423,8 @@ def _start(used: Settings, examples: Examples, device: Device, memory: Memory = 
     basis = ResidentBasis(make_basis(used), device, examples.dtype)
     return Training(
         basis, used["n_components"], used["atom_nonzeros"], used["n_nonzero_coefs"],
-        make_pursuit(used, used["pursuit"]), used["use_gram"], used["seed"], examples,
-        memory, memory_may_be_coarse(used, basis),
+        make_pursuit(used, used["pursuit"], examples.scale), used["use_gram"], used["seed"],
+        examples, memory, memory_may_be_coarse(used, basis),
     )  # fmt: skip
 
 

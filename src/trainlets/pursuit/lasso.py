@@ -1,7 +1,8 @@
 """The lasso as a pursuit."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,3 +59,20 @@ class Lasso:
                 stacklevel=2,
             )
         return [codes] * len(goal.counts)
+
+
+def learners_lasso(alpha: float | None, positive: bool, unit: float = 1.0) -> Lasso:
+    """For a learner that works on its signals divided by `unit`."""
+    given = Lasso(alpha, positive)  # type: ignore[arg-type]
+    return replace(given, alpha=given.alpha / unit)
+
+
+def check_lasso_settings(
+    pursuits: Sequence[object], alpha: float | None, positive: bool, count: int | None
+) -> None:
+    """Refuse a learner's setting that none of its `pursuits` would obey."""
+    lassos = [isinstance(each, str) and each == "lasso" for each in pursuits]
+    if not any(lassos) and (alpha is not None or positive):
+        raise ValueError("alpha and positive need pursuit='lasso'")
+    if all(lassos) and count is not None:
+        raise ValueError("the lasso goes by alpha, and takes no n_nonzero_coefs")

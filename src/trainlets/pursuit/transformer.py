@@ -45,13 +45,14 @@ class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     n_nonzero_coefs : int, optional
         The most atoms in a code. By default a tenth of the features or atoms, whichever are fewer;
         with `max_error`, no bound.
-    method : {"ormp", "omp", "shortlist", "sp"}
+    method : {"ormp", "omp", "shortlist", "sp", "lasso"}
         Order-recursive OMP (the default, and the lowest error); textbook OMP; order-recursive steps
-        among a short list of atoms, which is quicker for long codes; or Subspace Pursuit.
+        among a short list of atoms, which is quicker for long codes; Subspace Pursuit; or the
+        lasso, which goes by `alpha` and takes no count.
     use_gram : bool, optional
         Whether to hold the n_components² Gram matrix. By default, if it fits in memory, and either
         takes at most 256 MiB or pays within one call.
-    max_error, ridge, weights, min_score, max_iter, cg_iter, n_jobs, device
+    max_error, alpha, positive, ridge, weights, min_score, max_iter, cg_iter, n_jobs, device
         As in `sparse_encode`.
     sparse_output : bool
         Whether `transform` gives a sparse array. `set_output` also makes it dense.
@@ -65,6 +66,8 @@ class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         *,
         method: Method | Pursuit = "ormp",
         max_error: ArrayLike | None = None,
+        alpha: float | None = None,
+        positive: bool = False,
         use_gram: bool | None = None,
         ridge: float = 0.0,
         weights: ArrayLike | None = None,
@@ -78,7 +81,7 @@ class SparseCoder(Coder, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         super().__init__(
             dictionary, n_nonzero_coefs, method=method, max_error=max_error, use_gram=use_gram,
             ridge=ridge, weights=weights, min_score=min_score, max_iter=max_iter, cg_iter=cg_iter,
-            n_jobs=n_jobs, device=device,
+            alpha=alpha, positive=positive, n_jobs=n_jobs, device=device,
         )  # fmt: skip
         self.sparse_output = sparse_output
 

@@ -73,7 +73,7 @@ class Workspace(NamedTuple):
 def lasso(
     out: Codes,
     settled: Array,
-    problem: Problem,
+    problem: Any,
     penalty: Penalty,
     work: Workspace,
     start: int,
@@ -98,7 +98,7 @@ def lasso(
 @helper
 def _solve(
     work: Workspace, source: Any, mask: Array, diagonal: Array, penalty: Penalty, level: float
-) -> tuple[int, bool]:
+) -> tuple[Any, bool]:
     active, epsilon = work.active, np.finfo(work.first.dtype).eps
     support, size, refinements = active.support, np.int64(0), 0
     for _ in range(100 + 20 * len(support)):

@@ -302,3 +302,14 @@ def test_colour_atoms_restore_a_photo_as_well_as_scikit_image():
 def test_restoration_refuses_other_channels(shape, axis, cause):
     with pytest.raises(ValueError, match=cause):
         tl.denoise(np.ones(shape), small().fit(IMAGES), 1, channel_axis=axis)
+
+
+def test_a_mask_that_fits_both_the_images_and_the_channels_is_refused():
+    images = np.random.default_rng(0).random((3, 3, 6, 6))
+    with pytest.raises(ValueError, match="each image or for each channel"):
+        tl.OSDL(4, channel_axis=1).fit(images, mask=images[0] < 0.9)
+
+
+def test_a_base_too_large_to_fold_is_refused():
+    with pytest.raises(ValueError, match="learn from their patches"):
+        _ = tl.WaveletBasis((256, 256, 200), channel_axis=-1).factors

@@ -5,6 +5,7 @@ from math import inf
 import numpy as np
 import pytest
 
+import trainlets as tl
 from benchmarks import defaults
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.learning.default_sizes import (
@@ -47,3 +48,13 @@ def test_faces_get_about_the_sizes_of_experiment_1(n_examples):
 
 def test_a_few_huge_images_get_atoms_that_fit_in_memory():
     assert sizes((4096, 4096), 10)[0] == 16
+
+
+def test_a_checkpoint_keeps_the_count_that_its_fewer_atoms_allowed(tmp_path, monkeypatch):
+    images = np.random.default_rng(0).random((30, 8, 8))
+    model = tl.OSDL(n_nonzero_coefs=20, checkpoint=tmp_path / "run.npz", checkpoint_interval=0)
+    with monkeypatch.context() as patch:
+        patch.setattr("trainlets.learning.settings.default_atoms", lambda *_: 10)
+        model.fit(images)
+    with pytest.warns(UserWarning, match="defaults that it had"):
+        assert model.fit(images).n_nonzero_coefs_ == 10

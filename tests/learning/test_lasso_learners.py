@@ -73,3 +73,25 @@ def test_training_codes_with_the_given_alpha():
 def test_settings_that_cannot_apply_are_refused(learner, options, message):
     with pytest.raises(ValueError, match=message):
         fit(lambda **given: learner().set_params(**given), **options)
+
+
+@LEARNERS
+def test_a_setting_changed_after_fitting_is_obeyed_or_refused(learner):
+    model = fit(learner)
+    assert model.set_params(positive=True).transform(IMAGES)[:, :24].min() == 0
+    with pytest.raises(ValueError, match="takes no n_nonzero_coefs"):
+        model.set_params(n_nonzero_coefs=3).transform(IMAGES)
+    with pytest.raises(ValueError, match="need pursuit='lasso'"):
+        model.set_params(pursuit="omp").score(IMAGES)
+
+
+@LEARNERS
+def test_an_alpha_that_empties_every_code_is_reported(learner):
+    with pytest.warns(UserWarning, match="lower it"):
+        fit(learner, alpha=1e3)
+
+
+def test_opposite_atoms_are_no_copies_when_codes_are_positive():
+    options = {"clearing": "worst", "min_uses": 0, "n_sweeps": 2, "batch_size": 400}
+    model = fit(partial(tl.OSDL, 8, 36), positive=True, max_similarity=0.9, **options)
+    assert model.dictionary_.gram().min() < -0.9 and not model.history_["replaced"].any()

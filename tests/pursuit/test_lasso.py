@@ -118,3 +118,10 @@ def test_units_and_threads_change_nothing():
 def test_options_that_cannot_apply_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         tl.sparse_encode(*problem(70, 24), **{"method": "lasso", "alpha": 1.0} | options)
+
+
+def test_codes_that_fill_their_first_slots_get_more(monkeypatch):
+    signals, atoms = problem(70, 24)
+    expected = lasso(signals, atoms, 0.1, ridge=1.0)
+    monkeypatch.setattr("trainlets.pursuit.lasso._FIRST_SLOTS", 3)
+    assert_allclose(lasso(signals, atoms, 0.1, ridge=1.0), expected, atol=1e-9)

@@ -120,3 +120,9 @@ def test_a_result_shares_nothing_with_the_next(coder):
     first.resize(2, 2)
     assert_array_equal(coder.transform(SIGNALS[:9]).toarray(), expected)
     assert_array_equal(pickle.loads(pickle.dumps(coder)).transform(SIGNALS[:9]).toarray(), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_first_of_equal_atoms_is_taken(dtype):
+    signals, atoms = SIGNALS.astype(dtype), np.tile(ATOMS[:7], (10, 1)).astype(dtype)
+    assert tl.sparse_encode(signals, atoms, 1).indices.max() == 6

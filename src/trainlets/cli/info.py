@@ -62,7 +62,9 @@ def _describe(model: Any, file_size: int) -> Iterator[tuple[str, object]]:
     if isinstance(atoms, SparseDictionary):
         yield "base", f"{atoms.basis.n_wavelets} cropped {atoms.basis.wavelet} wavelets"
         yield "wavelets per atom", f"{atoms.coefficients.nnz / count:.4g}"
-    if hasattr(model, "n_nonzero_coefs_"):
+    if getattr(model, "pursuit", None) == "lasso":
+        yield "lasso's alpha", getattr(model, "alpha", None)
+    elif hasattr(model, "n_nonzero_coefs_"):
         yield "atoms per example", model.n_nonzero_coefs_
     sizes = [tqdm.format_sizeof(size, "B") for size in (file_size, dense_size)]
     yield "size", f"{sizes[0]} on disk; {sizes[1]} as dense atoms"

@@ -50,7 +50,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--patches", type=options.count, metavar="N", help=f"how many (default: {DEFAULT_PATCHES})"
     )
     parser.add_argument(
-        "--colour", action="store_true", help="learn atoms that span all of the images' channels"
+        "--colour",
+        "--color",
+        action="store_true",
+        help="learn atoms that span all of the images' channels",
     )
     options.add_channel_axis(parser)
     parser.add_argument(

@@ -15,6 +15,8 @@ from trainlets.kernels.layouts import Rows, Separable
 from trainlets.runtime.validation import as_rows
 
 MAX_LENGTH = 4096
+# Entries of a factor that holds two axes. With its copies, that is about a gigabyte.
+_MOST_FOLDED = 2**25
 # PyWavelets' filters are orthogonal only to about this precision.
 _ROUNDING = 1e-10
 
@@ -156,6 +158,11 @@ def _fold(
         first.nnz * middle.nnz * last.shape[0] + first.shape[0] * middle.shape[0] * last.nnz
     )
     with_last = first.nnz * middle.shape[0] * last.shape[0] + first.shape[0] * middle.nnz * last.nnz
+    if middle.nnz * (first if with_first < with_last else last).nnz > _MOST_FOLDED:
+        raise ValueError(
+            f"images of this size with {len(channels)} channels need too large a base: learn from "
+            "their patches"
+        )
     if with_first < with_last:
         return scipy.sparse.kron(first, middle, format="csr"), last
     return first, scipy.sparse.kron(middle, last, format="csr")

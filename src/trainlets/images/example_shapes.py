@@ -55,6 +55,11 @@ def as_examples_mask(
 ) -> np.ndarray:
     """`as_mask` for examples of the shape `image`. A mask of pixels holds for all channels."""
     pixels, given = without_channels(image, channel_axis), np.shape(mask)
+    if channel_axis is not None and shape[0] > 1 and given == image == (shape[0], *pixels):
+        raise ValueError(
+            f"a mask of shape {given} may be for each image or for each channel: give it the "
+            f"shape of X, {(shape[0], *image)}"
+        )
     if channel_axis is None or given == image or given not in (pixels, (shape[0], *pixels)):
         return as_mask(mask, shape)
     values = np.expand_dims(np.ma.filled(mask, False), channel_axis)

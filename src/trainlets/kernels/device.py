@@ -105,7 +105,7 @@ class Device(Protocol):
         """
 
     def lasso(self, problem: Problem, penalty: Penalty, capacity: int) -> tuple[Codes, Array]:
-        """Codes, and which of them reached the minimum. None needs over `capacity` atoms."""
+        """Codes, and which of them reached the minimum. One may stop at `capacity` atoms."""
 
     def subspace_pursuit(
         self, problem: Problem, count: int, max_iter: int, cg_iter: int

@@ -12,7 +12,7 @@ from trainlets.ksvd.base import DenseLearner
 from trainlets.ksvd.replacement import REPLACEMENTS, replace_unused
 from trainlets.ksvd.splitting import split_atoms, split_is_due
 from trainlets.ksvd.sweep import RULES, TrainingSignals, sweep
-from trainlets.pursuit.lasso import check_lasso_settings, learners_lasso
+from trainlets.pursuit.lasso import Lasso, check_lasso_settings, warn_of_empty_codes
 from trainlets.runtime.threads import serial_blas
 from trainlets.runtime.types import Data, RandomSeed
 
@@ -123,7 +123,6 @@ class KSVD(DenseLearner):
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}")
-        check_lasso_settings([self.pursuit], self.alpha, self.positive, self.n_nonzero_coefs)
         if self.pursuit == "lasso" and self.update not in (None, "sgk"):
             raise ValueError(f"update {self.update!r} would undo the lasso's penalty: use 'sgk'")
         random = check_random_state(self.random_state)
@@ -138,10 +137,12 @@ class KSVD(DenseLearner):
                 errors.append(signals.rmse(residual))
                 used.append(np.diff(codes.indptr) > 0)
                 if self.replacement == "split" and split_is_due(iteration, self.max_iter):
-                    split_atoms(signals, atoms, codes, residual, random)
+                    split_atoms(signals, atoms, codes, residual, random, self.positive)
                 bar.set_postfix_str(f"RMSE {errors[-1]:.4g}", refresh=False)
                 bar.update()
 
+        if self.pursuit == "lasso" and not np.any(used):
+            warn_of_empty_codes()
         self._publish(atoms, signals, errors)
         in_use = np.array(used)
         self.unused_ = np.sum(~in_use, axis=1)
@@ -180,6 +181,7 @@ class KSVD(DenseLearner):
         return by_atom, residual
 
     def _coding_options(self, unit: float = 1.0) -> dict[str, Any]:
+        check_lasso_settings([self.pursuit], self.alpha, self.positive, self.n_nonzero_coefs)
         if self.pursuit == "lasso":
-            return {"method": learners_lasso(self.alpha, self.positive, unit)}
+            return {"method": Lasso(self.alpha, self.positive).in_units_of(unit)}
         return {"method": self.pursuit or ("omp" if self.update else "ormp")}

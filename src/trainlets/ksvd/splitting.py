@@ -30,12 +30,16 @@ def split_atoms(
     codes: csc_array,
     residual: np.ndarray,
     random: np.random.RandomState,
+    positive: bool = False,
 ) -> None:
-    """Move weak atoms, in place, to where the error should fall by more than it rises."""
+    """Move weak atoms, in place, to where the error should fall by more than it rises.
+
+    If codes are `positive`, an atom's opposite cannot stand in for it.
+    """
     directions = random_atoms(len(atoms), atoms.shape[1], random).astype(atoms.dtype)
     gains = np.zeros(len(atoms))
     measure_strain(residual, *index_arrays(codes), directions, gains)
-    overlaps = np.abs(atoms @ atoms.T)
+    overlaps = atoms @ atoms.T if positive else np.abs(atoms @ atoms.T)
     np.fill_diagonal(overlaps, 0)
     energies = norm(codes, axis=0) ** 2 * (signals.n_observed / residual.size)
     losses = LOSS_SHARE * energies * (1 - overlaps.max(axis=1) ** 2)

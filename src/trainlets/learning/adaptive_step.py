@@ -13,6 +13,7 @@ from trainlets.kernels.layouts import Array, Move
 from trainlets.learning.colour_start import favour_strong_cosines
 from trainlets.learning.new_atoms import cosine_atoms, random_atoms
 from trainlets.learning.training_state import Batch, Training
+from trainlets.pursuit.lasso import is_positive
 from trainlets.runtime.sampling import evenly_spaced
 
 _SAMPLE = 256
@@ -52,7 +53,7 @@ class AdaptiveStep:
         usable = np.flatnonzero(distinct_wavelets(basis.wavelets))
         best = usable[np.argsort(-energy[usable], kind="stable")]
         parts = [scipy.sparse.eye_array(len(energy), format="csr")[best]]
-        if getattr(training.pursuit, "positive", False):
+        if is_positive(training.pursuit):
             parts = [scipy.sparse.kron(parts[0], [[1], [-1]], format="csr")]
         parts[0] = parts[0][: training.n_atoms]
         if left := training.n_atoms - parts[0].shape[0]:

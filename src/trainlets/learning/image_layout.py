@@ -13,6 +13,8 @@ def choose_layout(
     """The shape of one example, and its `channel_axis` as counted from the end."""
     shape = tuple(X.shape)
     image = shape[1:] if image_shape is None else tuple(image_shape)
+    if len(shape) == 4 and len(image) != 3:
+        raise ValueError(f"image_shape is {image}, but X has examples of shape {shape[1:]}")
     if len(shape) > 3 or (len(shape) == 3 and image_shape is None):
         axis = examples_channel_axis(shape, channel_axis, X)
     elif (channel_axis is None) == (len(image) == 3):

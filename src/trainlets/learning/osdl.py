@@ -28,6 +28,7 @@ from trainlets.learning.part_registry import Part
 from trainlets.learning.settings import (
     Settings,
     check_none_ignored,
+    check_pursuit_settings,
     make_basis,
     make_parts,
     make_pursuit,
@@ -40,6 +41,7 @@ from trainlets.learning.thresholding import Thresholding
 from trainlets.learning.training_data import PIXEL_RANGE, Examples
 from trainlets.learning.training_state import Training
 from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.lasso import Lasso, warn_of_empty_codes
 from trainlets.pursuit.method_choice import Method
 from trainlets.pursuit.methods import Pursuit
 from trainlets.pursuit.transformer import CodeMatrix, as_requested
@@ -239,6 +241,8 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             save=partial(checkpoint.save, training, history) if checkpoint else None,
             verbose=self.verbose,
         )
+        if isinstance(training.pursuit, Lasso) and not training.uses.any():
+            warn_of_empty_codes()
         self._memory: Memory = None
         return self._publish(used, training, history)
 
@@ -312,6 +316,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
     def _coder(self) -> Coder:
+        check_pursuit_settings(vars(self))
         return Coder(
             self, current_count(self), method=make_pursuit(dict(vars(self)), self.pursuit),
             use_gram=self.use_gram, n_jobs=self.n_jobs, device=self.device,

@@ -17,7 +17,7 @@ from trainlets.learning.loop import Parts
 from trainlets.learning.part_registry import is_built_in, is_made, make_part
 from trainlets.learning.schedule import Schedule
 from trainlets.learning.training_data import Examples
-from trainlets.pursuit.lasso import check_lasso_settings, learners_lasso
+from trainlets.pursuit.lasso import Lasso, check_lasso_settings
 from trainlets.pursuit.methods import Pursuit
 from trainlets.pursuit.problem import gram_pays, shortlist_pays
 from trainlets.runtime.validation import check_count, check_positive
@@ -80,10 +80,14 @@ def resolve(given: Settings, examples: Examples, n_examples: float, device: Devi
     return used
 
 
-def check_none_ignored(given: Settings, defaults: list[str]) -> None:
-    """Refuse a setting that cannot take effect, above all because its part came ready-made."""
+def check_pursuit_settings(given: Mapping[str, Any]) -> None:
     pursuits = [given[name] for name in ("pursuit", "test_pursuit") if given[name] is not None]
     check_lasso_settings(pursuits, given["alpha"], given["positive"], given["n_nonzero_coefs"])
+
+
+def check_none_ignored(given: Settings, defaults: list[str]) -> None:
+    """Refuse a setting that cannot take effect, above all because its part came ready-made."""
+    check_pursuit_settings(given)
     for role, options in _OPTIONS.items():
         part = given[role]
         if not is_made(part) or (role == "pursuit" and given["test_pursuit"] == "sp"):
@@ -102,8 +106,9 @@ def make_pursuit(settings: Settings, choice: Any, scale: float = 1.0) -> Pursuit
     check_count(settings["sp_max_iter"], "sp_max_iter", 0)
     check_count(settings["sp_cg_iter"], "sp_cg_iter")
     if isinstance(choice, str) and choice == "lasso":
-        return learners_lasso(settings["alpha"], settings["positive"], 1 / scale)
-    return _make("pursuit", choice, settings)
+        choice = Lasso(settings["alpha"], settings["positive"])
+    pursuit = _make("pursuit", choice, settings)
+    return pursuit.in_units_of(1 / scale) if isinstance(pursuit, Lasso) else pursuit
 
 
 def make_parts(used: Settings) -> Parts:

@@ -13,6 +13,7 @@ from trainlets.kernels.layouts import Array, Rows
 from trainlets.learning.atom_memory import Memory, checked_memory, forget_atoms, new_memory
 from trainlets.learning.training_data import Examples, Signals
 from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.lasso import is_positive
 from trainlets.pursuit.methods import Pursuit
 from trainlets.runtime.validation import as_csr
 
@@ -113,12 +114,16 @@ class Training:
         return Batch(signals.rows, signals.masks, codes, residuals, norms)
 
     def similarities(self, chosen: np.ndarray) -> np.ndarray:
-        """|Inner products| of the chosen atoms with all, and zero for an atom with itself."""
+        """|Inner products| of the chosen atoms with all, and zero for an atom with itself.
+
+        They keep their signs if codes are positive, since an atom's opposite is then no copy.
+        """
         if self.use_gram:
             rows = self.dictionary.gram[self.device.upload(chosen)]
         else:
             rows = self.dictionary.gram_rows(chosen)
-        rows = abs(self.device.download(rows))
+        rows = self.device.download(rows)
+        rows = rows if is_positive(self.pursuit) else abs(rows)
         rows[np.arange(len(chosen)), chosen] = 0
         return rows
 

@@ -114,7 +114,7 @@ def sparse_encode_path(
     counts : sequence of int
         The values of `n_nonzero_coefs`, in any order.
     signals, dictionary, method, max_error, mask, use_gram, ridge, weights, min_score
-        As in `sparse_encode`.
+        As in `sparse_encode`, less the lasso.
     max_iter, cg_iter, n_jobs, device
         Likewise.
 
@@ -123,6 +123,8 @@ def sparse_encode_path(
     list of scipy.sparse.csr_array of shape (n_signals, n_components)
         The codes at each of `counts`.
     """
+    if isinstance(method, str) and method == "lasso":
+        raise ValueError("the lasso takes no counts: call sparse_encode for each alpha")
     coder = SingleUseCoder(
         dictionary, method=method, max_error=max_error, use_gram=use_gram, ridge=ridge,
         weights=weights, min_score=min_score, max_iter=max_iter, cg_iter=cg_iter, n_jobs=n_jobs,

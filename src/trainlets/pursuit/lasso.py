@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from trainlets.runtime.validation import as_amounts
 
 # Beyond the rank, for an atom that is about to push another out, and for rounding.
 _SPARE_SLOTS = 8
+# The memory goes by their square, so a block gets more only if one of its codes fills these.
+_FIRST_SLOTS = 2048
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ class Lasso:
     alone decides how many atoms a code has.
     """
 
-    alpha: float
+    # Only a learner's or a coder's missing setting is None, which is refused.
+    alpha: Any
     positive: bool = False
 
     def __post_init__(self) -> None:
@@ -35,6 +39,10 @@ class Lasso:
         as_amounts(self.alpha, "alpha", 1)
         if not isinstance(self.positive, bool | np.bool_):
             raise ValueError(f"positive must be True or False, not {self.positive!r}")
+
+    def in_units_of(self, unit: float) -> Self:
+        """The same problem, for signals that were divided by `unit`."""
+        return replace(self, alpha=self.alpha / unit)
 
     def __call__(self, dictionary: Resident, problem: Problem, goal: Goal) -> list[Codes]:
         device, (n_atoms, n_features), scales = dictionary.device, dictionary.shape, goal.scales
@@ -50,8 +58,12 @@ class Lasso:
             device.upload(ridges),
             bool(self.positive),
         )
-        capacity = n_atoms if scales.ridge else min(n_atoms, n_features + _SPARE_SLOTS)
+        most = n_atoms if scales.ridge else min(n_atoms, n_features + _SPARE_SLOTS)
+        capacity = min(most, _FIRST_SLOTS)
         codes, settled = device.lasso(problem, penalty, capacity)
+        while capacity < most and ((codes.values != 0).sum(1) == capacity).any():
+            capacity = min(most, 4 * capacity)
+            codes, settled = device.lasso(problem, penalty, capacity)
         if unsettled := len(settled) - int(settled.sum()):
             warnings.warn(
                 f"the lasso did not settle for {unsettled} signals: raise alpha, or use float64",
@@ -61,18 +73,21 @@ class Lasso:
         return [codes] * len(goal.counts)
 
 
-def learners_lasso(alpha: float | None, positive: bool, unit: float = 1.0) -> Lasso:
-    """For a learner that works on its signals divided by `unit`."""
-    given = Lasso(alpha, positive)  # type: ignore[arg-type]
-    return replace(given, alpha=given.alpha / unit)
+def is_positive(pursuit: object) -> bool:
+    return isinstance(pursuit, Lasso) and pursuit.positive
+
+
+def warn_of_empty_codes() -> None:
+    warnings.warn("alpha left every code empty, so nothing was learned: lower it", stacklevel=3)
 
 
 def check_lasso_settings(
     pursuits: Sequence[object], alpha: float | None, positive: bool, count: int | None
 ) -> None:
     """Refuse a learner's setting that none of its `pursuits` would obey."""
-    lassos = [isinstance(each, str) and each == "lasso" for each in pursuits]
-    if not any(lassos) and (alpha is not None or positive):
+    named = [isinstance(each, str) and each == "lasso" for each in pursuits]
+    lassos = [name or isinstance(each, Lasso) for name, each in zip(named, pursuits, strict=True)]
+    if not any(named) and (alpha is not None or positive):
         raise ValueError("alpha and positive need pursuit='lasso'")
     if all(lassos) and count is not None:
         raise ValueError("the lasso goes by alpha, and takes no n_nonzero_coefs")

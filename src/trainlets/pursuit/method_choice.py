@@ -27,7 +27,7 @@ def choose_pursuit(method: Method | Pursuit, options: dict[str, Any], posed: set
     if method == "lasso":
         if refused := (posed | options.keys()) - {"alpha", "positive", "ridge"}:
             raise ValueError(f"method 'lasso' goes by alpha, and takes no {min(refused)}")
-        return Lasso(options.get("alpha"), options.get("positive", False))  # type: ignore[arg-type]
+        return Lasso(options.get("alpha"), options.get("positive", False))
     if isinstance(method, str) and options.keys() & {"alpha", "positive"}:
         raise ValueError("alpha and positive need method 'lasso'")
     if method in ("omp", "ormp"):

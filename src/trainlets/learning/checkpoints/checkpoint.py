@@ -89,6 +89,9 @@ class Checkpoint:
             ]
             free = {*defaults} & {*header["defaults"]} - {"image_shape", *custom}
             kept = {name: then[name] for name in changed if name in free and _is_inert(then[name])}
+            # A count that was given is clipped to the atoms, of which the run may have had fewer.
+            if kept.get("n_components") == then["n_nonzero_coefs"] < settings["n_nonzero_coefs"]:
+                kept["n_nonzero_coefs"] = kept["n_components"]
             if "update_constants" in changed:
                 constants = then["update_constants"].items()
                 kept["update_constants"] = {name: float(value) for name, value in constants}

@@ -37,7 +37,8 @@ from trainlets.kernels.layouts import Array, Codes, Penalty, Problem
 
 # From this many active atoms, a round costs enough to try several new ones.
 _SEVERAL_FROM = 16
-_MOST_REFINEMENTS = 3
+# Refining stalls at the rounding of the products, which can be a few times our estimate of it.
+_MOST_REFINEMENTS, _CLOSE_ENOUGH = 5, 16
 
 
 class Workspace(NamedTuple):
@@ -134,8 +135,9 @@ def _solve(
                 work.bounds[atom], moved = np.inf, True
                 size = _minimise(work, size + 1, diagonal, penalty, level)
         if not moved:
-            if refinements == _MOST_REFINEMENTS or _gradient(work, size, penalty, level) <= noise:
-                return size, True
+            left = _gradient(work, size, penalty, level)
+            if left <= noise or refinements == _MOST_REFINEMENTS:
+                return size, left <= _CLOSE_ENOUGH * noise
             forward_substitute(active.along, np.int64(0), active.factor, size)
             size, refinements = _minimise(work, size, diagonal, penalty, level), refinements + 1
         if not size:

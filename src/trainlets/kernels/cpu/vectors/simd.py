@@ -20,7 +20,8 @@ VECTOR_BYTES = 64
 # Six strips fill most of the registers: four vectors each with AVX-512, and one elsewhere.
 _FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else get_host_cpu_features()
 STRIP_BYTES = VECTOR_BYTES * (4 if "+avx512f" in _FEATURES else 1)
-_FAST = ("reassoc", "contract", "nsz")
+# Without "reassoc", by which copies of one atom would round differently in different vectors.
+_FAST = ("contract", "nsz")
 _INT32 = ir.IntType(32)
 
 

@@ -92,7 +92,7 @@ def lighter(runs: Sequence[Run], lines: Lines) -> Iterator[Figure]:
             name="lighter_memory_and_time",
             title="Memory and time of training, with and without the Gram matrix",
             caption="The report calls low memory SP's fundamental advantage, and gives no figure. "
-            "Each point is a short run in a process of its own, with every core." + BAND,
+            "Each point is a short run in a process of its own, on equal threads." + BAND,
             section=Section.EXPERIMENT2,
             plot=partial(effects.draw_costs, lines=in_group(lines, Group.LIGHTER)),
             tables={"points": Table.LIGHTER.file(Experiment.TWO)},

@@ -1,9 +1,13 @@
+import io
+
 import numpy as np
 import pytest
+import skimage.data
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from oracles import greedy, random_dictionary, smooth_images
+from PIL import Image
 from skimage import metrics, restoration
 
 import trainlets as tl
@@ -114,3 +118,19 @@ def test_random_patches_are_cut_from_every_image():
     windows = (np.lib.stride_tricks.sliding_window_view(image, (3, 4)) for image in images)
     possible = {tuple(patch) for view in windows for patch in view.reshape(-1, 12)}
     assert set(map(tuple, tl.RandomPatches(images, (3, 4), 300, 0)[:].reshape(-1, 12))) == possible
+
+
+def test_the_noise_of_a_colour_jpeg_is_found(patch_model):
+    photo, file = skimage.data.astronaut()[20:148, 150:278], io.BytesIO()
+    noisy = photo + np.random.default_rng(0).normal(0, 15, photo.shape)
+    Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=92)
+    saved = np.asarray(Image.open(file))
+    cleaned = tl.denoise(saved, patch_model, channel_axis=-1)
+    assert np.std(cleaned - photo) < 0.8 * np.std(saved - photo.astype(float))
+
+
+@pytest.mark.parametrize("sigma", [None, 20])
+def test_a_gray_photo_stored_as_colour_is_denoised_as_gray(patch_model, photo, sigma):
+    noisy = photo + np.random.default_rng(0).normal(0, 20, photo.shape)
+    thrice = tl.denoise(np.dstack([noisy] * 3), patch_model, sigma, channel_axis=-1)
+    assert_allclose(thrice, np.dstack([tl.denoise(noisy, patch_model, sigma)] * 3), atol=1e-6)

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
         else:
             sigma = estimate_noise(noisy, channel_axis=stack.channel_axis)
             label = "estimated sigma {:.4g}"
-        return Result(denoise(noisy, sigma=sigma, **keywords), {label: sigma})
+        return Result(denoise(noisy, sigma=args.sigma, **keywords), {label: sigma})
 
     require_output(args)
     restore_files(args, restore)

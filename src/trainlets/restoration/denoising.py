@@ -8,7 +8,7 @@ from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.images.planes import Layout
 from trainlets.images.windows import Cover
 from trainlets.restoration.inpainting import fill_masked
-from trainlets.restoration.noise import estimate_noise
+from trainlets.restoration.noise import noise_of_planes
 from trainlets.restoration.window_coder import WindowCoder
 from trainlets.runtime.types import DeviceName
 from trainlets.runtime.validation import as_amounts
@@ -43,7 +43,8 @@ def denoise(
         Its atoms give the windows their shape. Gray atoms take colour a channel at a time, and
         atoms with channels take all at once.
     sigma : float or array of shape (n,), optional
-        The noise's standard deviation, in the pixels' units. By default, estimated for each image.
+        The noise's standard deviation, in the pixels' units. By default, estimated for each image,
+        and there for brightness and each difference of channels apart.
     overlap, channel_axis, n_jobs, device, verbose
         As in `reconstruct`.
 
@@ -53,27 +54,36 @@ def denoise(
         On their scale and not clipped: float64 for float64 images, otherwise float32.
         What a masked array hides is inpainted first, and stays masked in the result.
     """
-    if sigma is None:
-        sigma = estimate_noise(images, channel_axis=channel_axis)
+    sigmas = noise_of_planes(images, channel_axis) if sigma is None else None
     options = {"channel_axis": channel_axis, "n_jobs": n_jobs, "device": device, "verbose": verbose}
     images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
     coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
-    sigmas = as_amounts(sigma, "sigma", layout.count).repeat(layout.channels)
+    peaks = np.abs(planes).max(axis=(1, 2)).reshape(layout.count, -1)
+    rounding = 4 * np.finfo(planes.dtype).eps * peaks.max(axis=1, keepdims=True)
+    if sigmas is None:
+        sigmas = as_amounts(sigma, "sigma", layout.count)[:, None] * np.ones(layout.channels)
+        # A gray photo in several channels has one noise in all, and that adds up in brightness.
+        gray = (peaks[:, 1:] <= rounding).all(axis=1)
+        sigmas[gray] *= np.eye(1, layout.channels) * layout.channels**0.5
     # Noise below the pixels' own precision is no noise.
-    noisy = sigmas > np.finfo(planes.dtype).eps * np.abs(planes).max(axis=(1, 2))
-    noisy = noisy.reshape(-1, coder.channels).any(axis=1).repeat(coder.channels)
-    sigmas = sigmas[noisy, None, None].astype(planes.dtype)
-    scaled = planes[noisy] / sigmas
+    sigmas = sigmas.reshape(peaks.shape)
+    sigmas = np.where(sigmas > rounding, sigmas, 0).astype(planes.dtype).ravel()
+    # Atoms that span channels hold them at one scale.
+    shared = sigmas.reshape(-1, coder.channels).max(axis=1).repeat(coder.channels)
+    coded, noisy = shared > 0, sigmas > 0
 
     def keep_strong_atoms(rows: np.ndarray) -> tuple[np.ndarray, float]:
         # The cap bounds the time under faint noise, where the cosines take over.
         return coder.approximate(rows, 2 * coder.nonzeros, THRESHOLD), 1
 
+    scaled = planes[coded] / shared[coded, None, None]
     cover = Cover(scaled.shape, coder.shape, overlap, verbose, channels=coder.channels)
-    guess = cover.average(keep_strong_atoms, scaled)
-    planes[noisy] = refine(scaled, guess, verbose) * sigmas
+    guess = cover.average(keep_strong_atoms, scaled)[noisy[coded]]
+    guess *= (shared[noisy] / sigmas[noisy])[:, None, None]
+    units = sigmas[noisy, None, None]
+    planes[noisy] = refine(planes[noisy] / units, guess, verbose) * units
     return mask_alike(layout.join(planes))
 
 

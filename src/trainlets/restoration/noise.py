@@ -12,7 +12,13 @@ _MEDIAN_MAGNITUDE = 0.6744897501960817
 
 
 def estimate_noise(images: ArrayLike, *, channel_axis: int | None = None) -> np.ndarray:
-    """The standard deviation of white Gaussian noise in each image, in the pixels' units.
+    """The noise's standard deviation over all channels of each image, of shape () or (n,)."""
+    sigmas = noise_of_planes(images, channel_axis)
+    return np.sqrt(np.mean(sigmas**2, axis=-1))
+
+
+def noise_of_planes(images: ArrayLike, channel_axis: int | None) -> np.ndarray:
+    """The standard deviation of Gaussian noise in brightness, and in each difference of channels.
 
     This is Donoho and Johnstone's estimate: the finest diagonal wavelet details of an image are
     nearly all noise, and their median magnitude ignores the few that are edges.
@@ -25,7 +31,7 @@ def estimate_noise(images: ArrayLike, *, channel_axis: int | None = None) -> np.
 
     Returns
     -------
-    ndarray of shape () or (n,)
+    ndarray of shape (channels,) or (n, channels)
     """
     images, observed = split_mask(images)
     layout = Layout(images.shape, channel_axis)
@@ -34,10 +40,26 @@ def estimate_noise(images: ArrayLike, *, channel_axis: int | None = None) -> np.
     if whole is not None:
         # It spreads to every detail that touches a hidden pixel.
         np.copyto(planes, np.nan, where=~whole[:, None])
-    return np.array([_measure(image) for image in planes]).reshape(layout.gray_shape[:-2])
+    return np.array([_measure_image(image) for image in planes]).reshape(
+        *layout.gray_shape[:-2], -1
+    )
 
 
-def _measure(planes: np.ndarray) -> float:
+def _measure_image(planes: np.ndarray) -> list[float]:
+    rounding = 4 * np.finfo(planes.dtype).eps * np.nanmax(np.abs(planes))
+    brightness, *colours = (_measure(plane[None], rounding) for plane in planes)
+    # Brightness has the most detail to mistake for noise, so planes that agree are taken together.
+    if colours and 0.75 * brightness <= min(colours) and 0.75 * max(colours) <= brightness:
+        return [_measure(planes, rounding)] * len(planes)
+    for index, plane in enumerate(planes[1:]):
+        # JPEG halves the resolution of colour, so its noise shows only one scale down.
+        if colours[index] < brightness / 2 and min(plane.shape) >= 8 and not np.isnan(plane).any():
+            halved = pywt.dwt2(plane, "db2", "periodization")[0]
+            colours[index] = max(colours[index], min(_measure(halved[None], rounding), brightness))
+    return [brightness, *colours]
+
+
+def _measure(planes: np.ndarray, rounding: float) -> float:
     details = _finest_details(planes, "db2")
     if np.isnan(details).mean() > 0.9:
         # Among scattered gaps, only the shortest wavelet finds room.
@@ -47,7 +69,7 @@ def _measure(planes: np.ndarray) -> float:
             "too few neighbouring pixels are observed to measure the noise; give sigma"
         )
     # Borders, clipped highlights and the colour of a gray photo are flat, and carry no noise.
-    details = details[details > 4 * np.finfo(planes.dtype).eps * np.nanmax(np.abs(planes))]
+    details = details[details > rounding]
     return float(np.median(details)) / _MEDIAN_MAGNITUDE if details.size else 0.0
 
 

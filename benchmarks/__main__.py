@@ -16,9 +16,9 @@ from trainlets.runtime.threads import count_threads
 
 PARTS = ("speed", "wide", "lasso", "learning", "restoration")
 SHOWN = {
-    "8×8 patches": "an 8×8 patch, 8 of 256 atoms",
-    "Experiment 1": "a face, 163 of 1,500 atoms",
-    "Experiment 2": "a face, 655 of 7,000 atoms",
+    "8×8 patches": "An 8×8 patch, 8 of 256 atoms",
+    "Experiment 1": "A face, 163 of 1,500 atoms",
+    "Experiment 2": "A face, 655 of 7,000 atoms",
 }
 
 
@@ -74,7 +74,7 @@ class Benchmarks:
             ),
         )
         iterations = show_races("per iteration", ksvd.compare(2 * self.repeats))
-        shown = {f"Coding {SHOWN[name]}": results for name, results in races.items()}
+        shown = {SHOWN[name]: results for name, results in races.items()}
         shown["An AK-SVD iteration, in float64"] = iterations["AK-SVD iteration"]
         charts.draw_speed(shown, self.folder / "speed.png", self.stamp)
         print(f"\nNumPy's matrix product: {overheads.product_rate() / 1e9:.0f} GFLOP/s")

@@ -16,4 +16,4 @@ def draw_speed(races, path, stamp):
         axes.set(title=work, xlim=(0, 1.9 * max(times)), xticks=[], ylim=(4.6, -0.6))
         axes.spines["bottom"].set_visible(False)
         axes.grid(False)
-    save_figure(figure, [path], "Time: a shorter bar is faster", stamp)
+    save_figure(figure, [path], "Time to code and to learn: a shorter bar is faster", stamp)

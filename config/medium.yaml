@@ -51,4 +51,4 @@ beyond:
     n_components: [200, 800]
     max_similarity: [0.7, 0.9]
 
-slides: {runs: 10, iterations: 50}
+slides: {runs: 10}

@@ -44,4 +44,4 @@ beyond:
     n_components: [750, 3000]
     max_similarity: [0.7, 0.9]
 
-slides: {runs: 10, iterations: 50}
+slides: {runs: 10}

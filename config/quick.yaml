@@ -141,5 +141,5 @@ slides:
   patches: 2048
   patch_size: 8
   nonzeros: 8
-  iterations: 20
+  iterations: 50
   atoms: [128, 256, 512]

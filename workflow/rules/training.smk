@@ -61,7 +61,7 @@ if LIGHTER:
         priority: 1
         conda:
             ENV
-        threads: workflow.cores if config["judge"] else 1
+        threads: workflow.cores
         resources:
             mem_mb=lambda wildcards, threads: max(costs.memory_mb(run, threads) for run in LIGHTER),
             runtime=costs.minutes(costs.lighter_seconds(LIGHTER, workflow.cores)),

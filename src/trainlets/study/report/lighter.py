@@ -12,14 +12,18 @@ from trainlets.runtime.memory import peak_memory
 from trainlets.study.report.plan import Run
 from trainlets.study.report.training import make_learner
 
-_SMALL = {"n_components": 32, "n_nonzero_coefs": 4, "batch_size": 8}
+_FEW_FACES = {"batch_size": 8}
+_SMALL = {"n_components": 32, "n_nonzero_coefs": 4, **_FEW_FACES}
 
 
 def measure_lighter(runs: Sequence[Run], faces: np.ndarray, threads: int) -> pd.DataFrame:
     """Train each run's first seed on `faces`, in a process of its own: a row for each."""
-    small = [_small(run) for run in {run.label: run for run in runs}.values()]
-    # The compiler's own memory must not count, so it does its work in another process first.
-    _apart(small, faces, threads)
+    by_size = sorted(runs, key=lambda run: run.settings["n_components"])
+    largest = {run.label: run for run in by_size}.values()
+    small = [_brief(run, _SMALL) for run in largest]
+    # The compiler's own memory must not count, so it does its work in another process first. Large
+    # runs have kernels of their own.
+    _apart([*small, *(_brief(run, _FEW_FACES) for run in largest)], faces, threads)
     # Loaded once here, the kernels serve every point. One thread leaves no pool to a fork.
     for run in small:
         _measure(run, faces, 1)
@@ -30,8 +34,8 @@ def measure_lighter(runs: Sequence[Run], faces: np.ndarray, threads: int) -> pd.
     return pd.DataFrame(rows)
 
 
-def _small(run: Run) -> Run:
-    return replace(run, settings=run.settings | _SMALL, steps=1)
+def _brief(run: Run, changes: dict[str, int]) -> Run:
+    return replace(run, settings=run.settings | changes, steps=1)
 
 
 def _apart(runs: Sequence[Run], faces: np.ndarray, threads: int) -> dict[str, object]:

@@ -4,12 +4,12 @@ from functools import reduce
 
 import numpy as np
 import pytest
+from interruptions import interrupted_after
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import greedy, smooth_images, wavelet_matrix
 from sklearn.base import clone
 
 import trainlets as tl
-from trainlets.learning import loop
 from trainlets.learning.colour_start import favour_strong_cosines
 
 
@@ -168,16 +168,9 @@ def test_a_stream_keeps_its_channels(tmp_path):
         model.set_params(channel_axis=1).partial_fit(IMAGES)
 
 
-def test_a_checkpoint_resumes_and_knows_its_channel_axis(tmp_path, monkeypatch):
-    settings, take_step = {"checkpoint": tmp_path / "run", "checkpoint_interval": 0}, loop.take_step
-
-    def interrupted(training, *rest):
-        if training.steps_done == 5:
-            raise KeyboardInterrupt
-        return take_step(training, *rest)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "take_step", interrupted)
+def test_a_checkpoint_resumes_and_knows_its_channel_axis(tmp_path):
+    settings = {"checkpoint": tmp_path / "run", "checkpoint_interval": 0}
+    with interrupted_after(5):
         small(**settings).fit(IMAGES)
     with pytest.raises(ValueError, match=r"other settings .*channel_axis"):
         small(**settings, channel_axis=1).fit(IMAGES)

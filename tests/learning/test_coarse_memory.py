@@ -3,13 +3,13 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
+from interruptions import interrupted_after
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import keep_largest, smooth_images
 
 import trainlets as tl
 from trainlets.kernels.device import get_device
 from trainlets.kernels.layouts import CoarseMemory, Move, Rows
-from trainlets.learning import loop
 from trainlets.learning.thresholding import AtomwiseThresholding
 
 IMAGES = smooth_images(330, (16, 16)).astype(np.float32)
@@ -62,17 +62,9 @@ def test_it_learns_as_well_as_an_exact_memory(monkeypatch):
 
 
 @pytest.mark.usefixtures("always_coarse")
-def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, device):
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, device):
     settings = {"checkpoint": tmp_path / "run.npz", "checkpoint_interval": 0, "n_sweeps": 1}
-    take_step = loop.take_step
-
-    def fail_later(training, *rest):
-        if training.steps_done == 4:
-            raise KeyboardInterrupt
-        return take_step(training, *rest)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "take_step", fail_later)
+    with interrupted_after(4):
         learner(**settings).fit(IMAGES)
     assert np.load(settings["checkpoint"])["memory"].dtype == np.int8
     models = learner(**settings, device=device), learner(n_sweeps=1)

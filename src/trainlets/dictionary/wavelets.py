@@ -158,14 +158,15 @@ def _fold(
         first.nnz * middle.nnz * last.shape[0] + first.shape[0] * middle.shape[0] * last.nnz
     )
     with_last = first.nnz * middle.shape[0] * last.shape[0] + first.shape[0] * middle.nnz * last.nnz
-    if middle.nnz * (first if with_first < with_last else last).nnz > _MOST_FOLDED:
+    joins_first = with_first < with_last
+    pair = (first, middle) if joins_first else (middle, last)
+    if pair[0].nnz * pair[1].nnz > _MOST_FOLDED:
         raise ValueError(
             f"images of this size with {len(channels)} channels need too large a base: learn from "
             "their patches"
         )
-    if with_first < with_last:
-        return scipy.sparse.kron(first, middle, format="csr"), last
-    return first, scipy.sparse.kron(middle, last, format="csr")
+    joined = scipy.sparse.kron(*pair, format="csr")
+    return (joined, last) if joins_first else (first, joined)
 
 
 @cache

@@ -51,12 +51,12 @@ class AdaptiveStep:
         energy = device.download((basis.analyze(device.upload(sample)) ** 2).sum(0))
         energy = favour_strong_cosines(energy, basis.wavelets)
         usable = np.flatnonzero(distinct_wavelets(basis.wavelets))
-        best = usable[np.argsort(-energy[usable], kind="stable")]
-        parts = [scipy.sparse.eye_array(len(energy), format="csr")[best]]
+        best = usable[np.argsort(-energy[usable], kind="stable")[: training.n_atoms]]
+        singles = scipy.sparse.eye_array(len(energy), format="csr")[best]
         if is_positive(training.pursuit):
-            parts = [scipy.sparse.kron(parts[0], [[1], [-1]], format="csr")]
-        parts[0] = parts[0][: training.n_atoms]
-        if left := training.n_atoms - parts[0].shape[0]:
+            singles = scipy.sparse.kron(singles, [[1], [-1]], format="csr")[: training.n_atoms]
+        parts = [singles]
+        if left := training.n_atoms - singles.shape[0]:
             is_signal = len(basis.wavelets.shape) == 1 and basis.wavelets.n_features >= _FOR_TONES
             parts.append((cosine_atoms if is_signal else random_atoms)(training, left))
         return scipy.sparse.vstack(parts, format="csr")

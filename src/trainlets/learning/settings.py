@@ -105,6 +105,7 @@ def make_pursuit(settings: Settings, choice: Any, scale: float = 1.0) -> Pursuit
     """For examples that were multiplied by `scale`."""
     check_count(settings["sp_max_iter"], "sp_max_iter", 0)
     check_count(settings["sp_cg_iter"], "sp_cg_iter")
+    # Not among `_OPTIONS`, which would also hand them to a user's class with an `alpha` of its own.
     if isinstance(choice, str) and choice == "lasso":
         choice = Lasso(settings["alpha"], settings["positive"])
     pursuit = _make("pursuit", choice, settings)

@@ -8,10 +8,9 @@ from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.images.planes import Layout
 from trainlets.images.windows import Cover
 from trainlets.restoration.inpainting import fill_masked
-from trainlets.restoration.noise import noise_of_planes
+from trainlets.restoration.noise import noise_of_planes, rounding_level, share_among_planes
 from trainlets.restoration.window_coder import WindowCoder
 from trainlets.runtime.types import DeviceName
-from trainlets.runtime.validation import as_amounts
 
 # In units of σ: noise alone seldom gives a coefficient this large.
 THRESHOLD = 3.0
@@ -54,22 +53,18 @@ def denoise(
         On their scale and not clipped: float64 for float64 images, otherwise float32.
         What a masked array hides is inpainted first, and stays masked in the result.
     """
-    sigmas = noise_of_planes(images, channel_axis) if sigma is None else None
+    # Before hidden pixels are filled, since a fill has no noise.
+    measured = noise_of_planes(images, channel_axis) if sigma is None else 0
     options = {"channel_axis": channel_axis, "n_jobs": n_jobs, "device": device, "verbose": verbose}
     images, mask_alike = fill_masked(images, model, **options)
     layout = Layout(images.shape, channel_axis)
     planes = layout.split(images)
     coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
-    peaks = np.abs(planes).max(axis=(1, 2)).reshape(layout.count, -1)
-    rounding = 4 * np.finfo(planes.dtype).eps * peaks.max(axis=1, keepdims=True)
-    if sigmas is None:
-        sigmas = as_amounts(sigma, "sigma", layout.count)[:, None] * np.ones(layout.channels)
-        # A gray photo in several channels has one noise in all, and that adds up in brightness.
-        gray = (peaks[:, 1:] <= rounding).all(axis=1)
-        sigmas[gray] *= np.eye(1, layout.channels) * layout.channels**0.5
+    by_image = planes.reshape(layout.count, layout.channels, *planes.shape[1:])
+    levels = measured if sigma is None else share_among_planes(sigma, by_image)
     # Noise below the pixels' own precision is no noise.
-    sigmas = sigmas.reshape(peaks.shape)
-    sigmas = np.where(sigmas > rounding, sigmas, 0).astype(planes.dtype).ravel()
+    sigmas = np.where(levels > rounding_level(by_image)[:, None], levels, 0)
+    sigmas = sigmas.astype(planes.dtype).ravel()
     # Atoms that span channels hold them at one scale.
     shared = sigmas.reshape(-1, coder.channels).max(axis=1).repeat(coder.channels)
     coded, noisy = shared > 0, sigmas > 0

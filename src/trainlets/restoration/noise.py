@@ -5,7 +5,7 @@ import pywt
 from numpy.typing import ArrayLike
 
 from trainlets.images.planes import Layout
-from trainlets.runtime.validation import split_mask
+from trainlets.runtime.validation import as_amounts, split_mask
 
 # The median of |x| for a standard normal x.
 _MEDIAN_MAGNITUDE = 0.6744897501960817
@@ -45,8 +45,23 @@ def noise_of_planes(images: ArrayLike, channel_axis: int | None) -> np.ndarray:
     )
 
 
+def share_among_planes(sigma: ArrayLike, images: np.ndarray) -> np.ndarray:
+    """A given noise level as `noise_of_planes` has it, for planes (n, channels, height, width)."""
+    count, channels = images.shape[:2]
+    sigmas = as_amounts(sigma, "sigma", count)[:, None] * np.ones(channels)
+    # A gray photo in several channels has one noise in all, and that adds up in brightness.
+    gray = np.abs(images[:, 1:]).max(axis=(1, 2, 3), initial=0) <= rounding_level(images)
+    sigmas[gray] *= np.eye(1, channels) * channels**0.5
+    return sigmas
+
+
+def rounding_level(images: np.ndarray) -> np.ndarray:
+    """What rounding can leave in the planes (..., channels, height, width) of each image."""
+    return 4 * np.finfo(images.dtype).eps * np.nanmax(np.abs(images), axis=(-3, -2, -1))
+
+
 def _measure_image(planes: np.ndarray) -> list[float]:
-    rounding = 4 * np.finfo(planes.dtype).eps * np.nanmax(np.abs(planes))
+    rounding = float(rounding_level(planes))
     brightness, *colours = (_measure(plane[None], rounding) for plane in planes)
     # Brightness has the most detail to mistake for noise, so planes that agree are taken together.
     if colours and 0.75 * brightness <= min(colours) and 0.75 * max(colours) <= brightness:

@@ -1,0 +1,40 @@
+"""Cutting a large image into tiles, so that work on it takes bounded memory."""
+
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+
+# Margins add about a fifth to the work on a tile of this side.
+SIDE = 768
+
+Region = tuple[slice, slice]
+
+
+class Tile(NamedTuple):
+    """Use as `result[..., *tile.core] = process(image[..., *tile.padded])[..., *tile.kept]`."""
+
+    core: Region
+    # The core and its margins, as far as the image goes.
+    padded: Region
+    # The core, within `padded`.
+    kept: Region
+
+    @property
+    def pixels(self) -> int:
+        rows, columns = self.core
+        return (rows.stop - rows.start) * (columns.stop - columns.start)
+
+
+def cut_into_tiles(shape: tuple[int, ...], margin: int, side: int | None = None) -> list[Tile]:
+    """Tiles of nearly equal size, whose cores cover the last two axes of `shape` once."""
+    spans = (_spans(size, margin, max(side or SIDE, 4 * margin)) for size in shape[-2:])
+    return [Tile(*zip(*pair, strict=True)) for pair in product(*spans)]
+
+
+def _spans(size: int, margin: int, side: int) -> list[tuple[slice, slice, slice]]:
+    spans = []
+    for start, stop in pairwise(np.linspace(0, size, -(-size // side) + 1).astype(int).tolist()):
+        first, last = max(0, start - margin), min(size, stop + margin)
+        spans.append((slice(start, stop), slice(first, last), slice(start - first, stop - first)))
+    return spans

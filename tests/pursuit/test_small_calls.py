@@ -31,7 +31,7 @@ def test_the_kernel_agrees_with_the_general_path(options, mask, monkeypatch):
         patch.setattr("trainlets.pursuit.blocks._pursue_block", None)
         codes = tl.sparse_encode(signals, ATOMS, 5, mask=mask, **options)
     codes.check_format()
-    monkeypatch.setattr(small, "_MOST_ELEMENTS", 0)
+    monkeypatch.setattr(small, "MOST_ELEMENTS", 0)
     expected = tl.sparse_encode(signals, ATOMS, 5, mask=mask, **options)
     assert_allclose(codes.toarray(), expected.toarray(), atol=1e-9)
 

@@ -1,5 +1,6 @@
 """Cutting a large image into tiles, so that work on it takes bounded memory."""
 
+from collections.abc import Callable
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -30,6 +31,20 @@ def cut_into_tiles(shape: tuple[int, ...], margin: int, side: int | None = None)
     """Tiles of nearly equal size, whose cores cover the last two axes of `shape` once."""
     spans = (_spans(size, margin, max(side or SIDE, 4 * margin)) for size in shape[-2:])
     return [Tile(*zip(*pair, strict=True)) for pair in product(*spans)]
+
+
+def rewrite_in_tiles(
+    planes: np.ndarray, margin: int, process: Callable[[np.ndarray, Tile], np.ndarray]
+) -> None:
+    """Replace each tile of `planes` by what `process` makes of it, with its margins as they were."""
+    waiting: list[tuple[Region, np.ndarray]] = []
+    for tile in cut_into_tiles(planes.shape, margin):
+        while waiting and waiting[0][0][0].stop <= tile.padded[0].start:
+            core, result = waiting.pop(0)
+            planes[..., *core] = result
+        waiting.append((tile.core, process(planes[..., *tile.padded], tile)[..., *tile.kept]))
+    for core, result in waiting:
+        planes[..., *core] = result
 
 
 def _spans(size: int, margin: int, side: int) -> list[tuple[slice, slice, slice]]:

@@ -1,11 +1,9 @@
 """Covering images with overlapping windows, and averaging what is made of each."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from tqdm import tqdm
 
 from trainlets.kernels.cpu.windows import add_windows
 from trainlets.runtime.validation import check_count
@@ -27,54 +25,45 @@ class Cover:
         shape: tuple[int, ...],
         window: tuple[int, int],
         overlap: int,
-        verbose: bool | None = False,
-        wanted: np.ndarray | None = None,
         channels: int = 1,
     ) -> None:
         check_fit(shape, window)
         overlap = check_count(overlap, "overlap")
         (tops, down), (lefts, across) = map(_starts, shape[1:], window, [overlap] * 2)
         self._window, self._margins = window, ((0, 0), down, across)
-        self._hidden = None if verbose is None else not verbose
-        kept: Any = np.ones((shape[0], len(tops), len(lefts)), bool)
-        if wanted is not None:
-            kept = sliding_window_view(self._pad(wanted), window[0], 1)[:, tops].any(-1)
-            kept = sliding_window_view(kept, window[1], 2)[:, :, lefts].any(-1)
-        kept = kept.reshape(-1, channels, len(tops), len(lefts)).any(axis=1)
-        images, rows, columns = np.nonzero(kept)
-        self._places = np.column_stack([images * channels, tops[rows], lefts[columns]])
+        firsts = np.meshgrid(np.arange(0, shape[0], channels), tops, lefts, indexing="ij")
+        self._places = np.stack(firsts, axis=-1).reshape(-1, 3)
         self._through_channels = np.outer(np.arange(channels), [1, 0, 0])
 
     def average(
-        self, process: Callable[..., tuple[np.ndarray, np.ndarray | float]], *stacks: np.ndarray
+        self,
+        process: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
+        planes: np.ndarray,
+        advance: Callable[[float], object] = lambda _: None,
     ) -> np.ndarray:
         """The weighted mean, at each pixel, of what `process` makes of the windows over it.
 
-        `process` takes the same windows of each of `stacks`, as rows, and returns new rows and a
-        weight for each. Pixels under no wanted window are zero.
+        `process` takes windows as rows, and returns new rows and a weight for each. `advance` is
+        told each share of the work that is done.
         """
-        padded = [self._pad(stack) for stack in stacks]
-        views = [sliding_window_view(stack, self._window, (1, 2)) for stack in padded]
-        totals, weights = np.zeros((2, *padded[0].shape), padded[0].dtype)
+        padded = np.pad(planes, self._margins, "symmetric") if np.any(self._margins) else planes
+        view = sliding_window_view(padded, self._window, (1, 2))
+        totals, weights = np.zeros_like(padded, order="C"), np.zeros_like(padded, order="C")
         # A window's rim is its least accurate part, and tapering it also hides the seams.
-        taper = np.outer(*map(_taper, self._window)).astype(totals.dtype)
+        taper = window_taper(self._window).astype(totals.dtype)
         channels = len(self._through_channels)
         length = channels * taper.size
         count, size = len(self._places), max(1, BATCH_PIXELS // length)
-        with tqdm(total=count, unit="window", delay=1, leave=False, disable=self._hidden) as bar:
-            for start in range(0, count, size):
-                firsts = self._places[start : start + size, None]
-                places = (firsts + self._through_channels).reshape(-1, 3)
-                rows, shares = process(*(view[*places.T].reshape(-1, length) for view in views))
-                shares = np.broadcast_to(shares, len(rows)).astype(totals.dtype).repeat(channels)
-                add_windows(totals, weights, places, rows.reshape(len(places), -1), shares, taper)
-                bar.update(len(rows))
-        np.divide(totals, weights, out=totals, where=weights > 0)
+        for start in range(0, count, size):
+            firsts = self._places[start : start + size, None]
+            places = (firsts + self._through_channels).reshape(-1, 3)
+            rows, shares = process(view[*places.T].reshape(-1, length))
+            shares = shares.astype(totals.dtype).repeat(channels)
+            add_windows(totals, weights, places, rows.reshape(len(places), -1), shares, taper)
+            advance(len(rows) / count)
+        totals /= weights
         _, (top, _), (left, _) = self._margins
-        return totals[:, top:, left:][:, : stacks[0].shape[1], : stacks[0].shape[2]]
-
-    def _pad(self, stack: np.ndarray) -> np.ndarray:
-        return np.pad(stack, self._margins, "symmetric") if np.any(self._margins) else stack
+        return totals[:, top:, left:][:, : planes.shape[1], : planes.shape[2]]
 
 
 def check_fit(shape: tuple[int, ...], window: tuple[int, int]) -> None:
@@ -97,5 +86,6 @@ def _starts(size: int, window: int, overlap: int) -> tuple[np.ndarray, tuple[int
     return starts, (overhang // 2, overhang - overhang // 2)
 
 
-def _taper(size: int) -> np.ndarray:
-    return np.sin(np.pi * (np.arange(size) + 0.5) / size)
+def window_taper(window: tuple[int, int]) -> np.ndarray:
+    """Weights for a window's pixels, which fall towards its rim."""
+    return np.outer(*(np.sin(np.pi * (np.arange(size) + 0.5) / size) for size in window))

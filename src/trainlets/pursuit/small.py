@@ -18,7 +18,7 @@ from trainlets.pursuit.problem import ridge_on_atoms, visible_share
 from trainlets.pursuit.request import Request
 
 # Elements of the atoms, and of the directions, that stay in a core's cache.
-_MOST_ELEMENTS = 2**18
+MOST_ELEMENTS = 2**18
 # Below this share of a signal's norm, float32 cannot tell when a residual meets its bound.
 _TIGHTEST = 0.01
 
@@ -30,7 +30,7 @@ def is_small(request: Request) -> bool:
         and isinstance(dictionary, ResidentDense)
         and isinstance(dictionary.device, CpuDevice)
         and len(request.counts) == 1
-        and n_atoms * max(n_features, 2 * request.counts[0]) <= _MOST_ELEMENTS
+        and n_atoms * max(n_features, 2 * request.counts[0]) <= MOST_ELEMENTS
     )
 
 

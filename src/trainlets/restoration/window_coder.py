@@ -13,6 +13,7 @@ from trainlets.images.planes import Layout
 from trainlets.kernels.layouts import Array
 from trainlets.pursuit.coder import Coder
 from trainlets.pursuit.prepared_dictionary import prepare
+from trainlets.pursuit.small import MOST_ELEMENTS
 from trainlets.runtime.validation import current_count
 
 _WITHOUT_AXIS = "give channel_axis if it is in colour, or else use gray atoms"
@@ -73,18 +74,25 @@ class WindowCoder:
         default = max(1, min(dictionary.shape[0] // 9, dictionary.shape[1] // 8))
         self.nonzeros = current_count(model) if hasattr(model, "n_nonzero_coefs_") else default
 
-    def approximate(self, windows: np.ndarray, nonzeros: int, threshold: float = 0) -> np.ndarray:
-        """Rows (n, pixels) as the means of their planes plus at most `nonzeros` atoms each.
+    def approximate(self, windows: np.ndarray, nonzeros: int, threshold: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Rows (n, pixels) as the means of their planes plus at most `nonzeros` atoms; and how many.
 
         Pursuit stops sooner if no atom would lower the squared error by `threshold`².
         """
         planes = windows.reshape(len(windows) * self.channels, -1)
         means = planes.mean(axis=1, dtype=np.float64, keepdims=True).astype(self.dtype)
-        coder = Coder(self._atoms, nonzeros, min_score=threshold)
-        found = coder.approximate(self._upload((planes - means).reshape(windows.shape)))
-        planes = self._download(found.rows).reshape(planes.shape)
+        rows = self._upload((planes - means).reshape(windows.shape))
+        if isinstance(rows, np.ndarray) and math.prod(self._atoms.shape) <= MOST_ELEMENTS:
+            # Dense codes would cost several times the pursuit of such small windows.
+            atoms = self._atoms.dense
+            codes = Coder(atoms, nonzeros, min_score=threshold).transform(rows)
+            rows, counts = codes @ (atoms.atoms * atoms.norms[:, None]), np.diff(codes.indptr)
+        else:
+            found = Coder(self._atoms, nonzeros, min_score=threshold).approximate(rows)
+            rows, counts = found.rows, self._device.download((found.codes != 0).sum(1))
+        planes = self._download(rows).reshape(planes.shape)
         planes += means
-        return planes.reshape(windows.shape)
+        return planes.reshape(windows.shape), counts
 
     def synthesize(self, codes: np.ndarray) -> np.ndarray:
         """From dense codes (n, n_atoms) to rows (n, pixels)."""

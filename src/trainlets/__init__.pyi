@@ -13,6 +13,7 @@ from .ksvd.size_reducing import SizeReducingKSVD as SizeReducingKSVD
 from .learning.osdl import OSDL as OSDL
 from .pursuit.encode import sparse_encode as sparse_encode
 from .pursuit.encode import sparse_encode_path as sparse_encode_path
+from .pursuit.gathering import gather_statistics as gather_statistics
 from .pursuit.transformer import SparseCoder as SparseCoder
 from .restoration.denoising import denoise as denoise
 from .restoration.inpainting import inpaint as inpaint

@@ -1,5 +1,7 @@
 """What every dictionary offers, however it holds its atoms."""
 
+import warnings
+import zlib
 from abc import ABC, abstractmethod
 from math import prod
 
@@ -9,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from trainlets.dictionary.channels import Channels
 from trainlets.dictionary.resident import Resident
+from trainlets.dictionary.statistics import CodeStatistics
 from trainlets.kernels.device import Device
 from trainlets.runtime.validation import as_csr, as_rows, check_rows, working_dtype
 
@@ -18,6 +21,8 @@ type Matrix = ArrayLike | scipy.sparse.sparray | scipy.sparse.spmatrix
 
 class Dictionary(ABC):
     """Atoms of one shape. Methods take and give them flat, a row each."""
+
+    _statistics: CodeStatistics | None = None
 
     @property
     @abstractmethod
@@ -43,6 +48,40 @@ class Dictionary(ABC):
     def shape(self) -> tuple[int, int]:
         """(n_components, n_features)."""
         return self._count(), prod(self.atom_shape)
+
+    @property
+    def statistics(self) -> CodeStatistics | None:
+        """The mean and covariance of the codes, as `fit` or `gather_statistics` measured them.
+
+        None if they were never measured, and with a warning if the atoms have changed since.
+        """
+        if self._statistics is not None and self._statistics.checksum != self.checksum():
+            warnings.warn(
+                "the atoms have changed since the statistics of their codes were gathered, so "
+                "those are left out; trainlets.gather_statistics(model, examples) gives new ones",
+                stacklevel=2,
+            )
+            return None
+        return self._statistics
+
+    @statistics.setter
+    def statistics(self, statistics: CodeStatistics | None) -> None:
+        self._statistics = statistics
+
+    def inherit_statistics(self, earlier: "Dictionary") -> None:
+        """Take over the statistics of earlier atoms, so that their loss is warned of."""
+        self._statistics = earlier._statistics
+
+    def checksum(self) -> int:
+        """A number that changes with the atoms, even when they are edited in place."""
+        total = zlib.crc32(repr(self).encode())
+        for array in self._arrays():
+            total = zlib.crc32(np.ascontiguousarray(array).data, total)
+        return total
+
+    def for_centred_signals(self) -> "Dictionary":
+        """The atoms with which to code signals that have lost their channels' means."""
+        return self
 
     def to_dense(self, rows: RowChoice = None) -> np.ndarray:
         """The atoms, or those at `rows`, as an array of shape (n, n_features)."""
@@ -75,6 +114,9 @@ class Dictionary(ABC):
 
     @abstractmethod
     def _count(self) -> int: ...
+
+    @abstractmethod
+    def _arrays(self) -> list[np.ndarray]: ...
 
     @abstractmethod
     def _atoms_at(self, chosen: np.ndarray) -> np.ndarray: ...

@@ -79,3 +79,13 @@ class Channels:
         """New flat rows, with each channel raised by its entry in `offsets` (n, count)."""
         raised = np.add(self.view(rows), offsets[:, None, :, None], dtype=offsets.dtype, order="C")
         return raised.reshape(rows.shape)
+
+    def centre(
+        self, rows: np.ndarray, masks: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Float rows less each channel's observed mean, and zero where hidden; and the means."""
+        rows = rows if masks is None else np.where(masks, rows, 0)
+        seen = rows.shape[1] // self.count if masks is None else np.maximum(self.sums(masks), 1)
+        means = (self.sums(rows) / seen).astype(rows.dtype)
+        centred = self.add(rows, -means)
+        return centred if masks is None else centred * masks, means

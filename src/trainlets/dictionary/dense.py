@@ -41,6 +41,13 @@ class DenseDictionary(Dictionary):
     def __repr__(self) -> str:
         return f"DenseDictionary({len(self.atoms)} atoms of shape {self.atom_shape})"
 
+    def for_centred_signals(self) -> "DenseDictionary":
+        """K-SVD may have learned from examples with their means, so the atoms lose theirs."""
+        atoms = self._rows(self.dtype)
+        centred, _ = self.channels.centre(atoms)
+        centred[np.linalg.norm(centred, axis=1) <= 1e-6 * np.linalg.norm(atoms, axis=1)] = 0
+        return DenseDictionary(centred.reshape(self.atoms.shape), self.channel_axis)
+
     def on(self, device: Device, dtype: DTypeLike) -> ResidentDense:
         return ResidentDense.normalise(device, self._rows(dtype))
 
@@ -53,6 +60,9 @@ class DenseDictionary(Dictionary):
 
     def _count(self) -> int:
         return len(self.atoms)
+
+    def _arrays(self) -> list[np.ndarray]:
+        return [self.atoms]
 
     def _atoms_at(self, chosen: np.ndarray) -> np.ndarray:
         return self._rows(self.dtype)[chosen]

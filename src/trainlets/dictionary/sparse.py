@@ -84,6 +84,10 @@ class SparseDictionary(Dictionary):
     def _count(self) -> int:
         return self.coefficients.shape[0]
 
+    def _arrays(self) -> list[np.ndarray]:
+        matrix = self.coefficients
+        return [matrix.data, matrix.indices, matrix.indptr]
+
     def _atoms_at(self, chosen: np.ndarray) -> np.ndarray:
         out = np.empty((len(chosen), self.shape[1]), self.dtype)
         for start, block in self.on(get_device("cpu"), self.dtype).dense_blocks(chosen):

@@ -98,8 +98,9 @@ def test_a_sweep_reads_every_example_once_and_a_batch_at_a_time():
             return IMAGES[indices]
 
     small(update="published", data_range=255, n_sweeps=1, batch_size=50).fit(Lazy())
-    assert [len(read) for read in Lazy.reads] == [40, 40, 40]
-    assert sorted(np.concatenate(Lazy.reads)) == list(range(120))
+    # The last read is a third of them again, for the statistics of their codes.
+    assert [len(read) for read in Lazy.reads] == [40, 40, 40, 40]
+    assert sorted(np.concatenate(Lazy.reads[:3])) == list(range(120))
 
 
 def test_the_clock_counts_training_alone_and_ends_a_budgeted_run(monkeypatch):

@@ -66,6 +66,11 @@ def _describe(model: Any, file_size: int) -> Iterator[tuple[str, object]]:
         yield "lasso's alpha", getattr(model, "alpha", None)
     elif hasattr(model, "n_nonzero_coefs_"):
         yield "atoms per example", model.n_nonzero_coefs_
+    if (known := atoms.statistics) is None:
+        yield "code statistics", "none"
+    else:
+        source = f"{known.n_examples} examples, rank {len(known.variances)}"
+        yield "code statistics", f"{source}, {1 - known.unexplained:.0%} of their energy"
     sizes = [tqdm.format_sizeof(size, "B") for size in (file_size, dense_size)]
     yield "size", f"{sizes[0]} on disk; {sizes[1]} as dense atoms"
     history = getattr(model, "history_", {})

@@ -39,7 +39,7 @@ def save_matlab(model: Dictionary | Model, path: PathLike) -> None:
 
     It holds `A` (sparse, a column per atom), `Phi_rows` and `Phi_columns` (the 1-D cropped wavelets
     down and across the image), `image_size`, `wavelet` and `trainlets_version`. Atoms with
-    channels are refused.
+    channels are refused, and the statistics of the codes are left out.
     """
     dictionary = as_dictionary(model, "model")
     if not isinstance(dictionary, SparseDictionary):

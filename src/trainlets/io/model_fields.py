@@ -92,6 +92,8 @@ def _check_dense(model: Any, n_features: int) -> None:
     atoms = model.components_
     shape = (check_count(len(atoms), "the number of atoms"), n_features)
     check_array(atoms, "components_", shape, working_dtype(atoms.dtype, "components_"))
+    # A file holds them apart from the fields, if at all.
+    model.statistics_ = None
     model.atom_shape_ = tuple(np.asarray(model.atom_shape_).tolist())
     if prod(check_count(size, "an atom's size") for size in model.atom_shape_) != n_features:
         raise ValueError("atom_shape_ is not the shape of its atoms")

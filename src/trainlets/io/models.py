@@ -13,6 +13,7 @@ from trainlets.dictionary.dense import DenseDictionary
 from trainlets.dictionary.sparse import SparseDictionary
 from trainlets.dictionary.wavelets import WaveletBasis
 from trainlets.io.model_fields import FIELDS, check_atoms, check_loaded, fields_of, read_fields
+from trainlets.io.statistics_fields import restore_statistics, statistics_fields
 from trainlets.runtime.npz_container import damaged, read_archive, write_archive
 from trainlets.runtime.types import PathLike
 from trainlets.runtime.validation import check_compressed
@@ -53,6 +54,8 @@ def save(model: Dictionary | Model, path: PathLike) -> None:
         }
     else:
         raise TypeError(f"cannot save a {type(model).__name__}; give a model first and then a path")
+    if (statistics := as_dictionary(model).statistics) is not None:
+        header["statistics"] = _pack(statistics_fields(statistics), "statistics", arrays)
     write_archive(path, "model", VERSION, header, arrays)
 
 
@@ -71,19 +74,26 @@ def load(path: PathLike) -> Any:
     """
     header, arrays = read_archive(path, "model", VERSION)
     with damaged(path):
-        if header["class"] == "SparseDictionary":
-            return _unpack({"sparse": header["dictionary"]["sparse"]}, arrays)
-        if header["class"] == "DenseDictionary":
-            atoms = check_atoms(arrays[header["atoms"]["array"]], "atoms")
-            return DenseDictionary(atoms, header.get("channel_axis"))
-        if header["class"] not in FIELDS:
-            raise ValueError(f"unknown class {header['class']!r}")
-        settings, fitted = _unpack(header["settings"], arrays), _unpack(header["fitted"], arrays)
-        if settings.keys() & _MACHINE_SETTINGS:
-            raise ValueError("it has entries that no model is saved with")
-        model = getattr(trainlets, header["class"])(**settings)
-        vars(model).update(read_fields(fitted, header["class"], header["version"]))
-        check_loaded(model)
+        model = _rebuild(header, arrays)
+        if "statistics" in header:
+            restore_statistics(model, _unpack(header["statistics"], arrays))
+    return model
+
+
+def _rebuild(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
+    if header["class"] == "SparseDictionary":
+        return _unpack({"sparse": header["dictionary"]["sparse"]}, arrays)
+    if header["class"] == "DenseDictionary":
+        atoms = check_atoms(arrays[header["atoms"]["array"]], "atoms")
+        return DenseDictionary(atoms, header.get("channel_axis"))
+    if header["class"] not in FIELDS:
+        raise ValueError(f"unknown class {header['class']!r}")
+    settings, fitted = _unpack(header["settings"], arrays), _unpack(header["fitted"], arrays)
+    if settings.keys() & _MACHINE_SETTINGS:
+        raise ValueError("it has entries that no model is saved with")
+    model = getattr(trainlets, header["class"])(**settings)
+    vars(model).update(read_fields(fitted, header["class"], header["version"]))
+    check_loaded(model)
     # Importing a module runs it, so a file may not choose the code that `transform` calls.
     for name, setting in model.get_params(deep=False).items():
         if isinstance(setting, str) and ":" in setting:

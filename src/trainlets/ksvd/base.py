@@ -16,11 +16,15 @@ from trainlets.dictionary.base import Matrix
 from trainlets.dictionary.channels import stack_channel_axis
 from trainlets.dictionary.conversion import as_dictionary, is_model
 from trainlets.dictionary.dense import DenseDictionary
+from trainlets.dictionary.statistics import CodeStatistics
 from trainlets.images.example_shapes import as_examples_mask, examples_channel_axis
+from trainlets.kernels.device import get_device
 from trainlets.ksvd.replacement import atoms_from_signals
 from trainlets.ksvd.sweep import TrainingSignals, unit_atoms
 from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.gathering import measure_statistics, sample_size
 from trainlets.pursuit.transformer import CodeMatrix, as_requested
+from trainlets.runtime.sampling import evenly_spaced
 from trainlets.runtime.threads import serial_blas
 from trainlets.runtime.types import Data
 from trainlets.runtime.validation import (
@@ -42,12 +46,15 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     components_: np.ndarray
     atom_shape_: tuple[int, ...]
     channel_axis_: int | None
+    statistics_: CodeStatistics | None
 
     @property
     def dictionary_(self) -> DenseDictionary:
-        """`components_`, shaped as the examples were."""
+        """`components_`, shaped as the examples were, with `statistics_`."""
         atoms = np.reshape(self.components_, (len(self.components_), *self.atom_shape_))
-        return DenseDictionary(atoms, self.channel_axis_)
+        dictionary = DenseDictionary(atoms, self.channel_axis_)
+        dictionary.statistics = getattr(self, "statistics_", None)
+        return dictionary
 
     def transform(self, X: Data, *, mask: ArrayLike | None = None) -> CodeMatrix:
         """Code signals over the learned atoms. The model keeps its Gram matrix between calls.
@@ -114,6 +121,14 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.components_, self.error_, self.n_iter_ = atoms, np.array(errors), len(errors)
         self.atom_shape_ = signals.example_shape
         self.channel_axis_ = stack_channel_axis(self.channel_axis, (1, *self.atom_shape_), "X")
+        self.statistics_ = None
+
+    def _gather_statistics(self, signals: TrainingSignals) -> None:
+        """For the atoms that were published last."""
+        learned, total = self.dictionary_, len(signals.values)
+        chosen = evenly_spaced(total, sample_size(learned, total * self.n_iter_))
+        device = get_device("cpu", self.n_jobs)
+        self.statistics_ = measure_statistics(learned, signals.read, chosen, device)
 
     def _coding_options(self, unit: float = 1.0) -> dict[str, Any]:
         """The options of `sparse_encode` for signals that were divided by `unit`."""

@@ -72,6 +72,8 @@ class KSVD(DenseLearner):
         Unit-norm atoms. Dropped ones are zero.
     dictionary_ : DenseDictionary
         The same atoms, with the `atom_shape_` and `channel_axis_` of one example.
+    statistics_ : CodeStatistics or None
+        The mean and covariance of the codes, for `inpaint`. None after too few examples.
     error_ : ndarray of shape (max_iter,)
         RMSE per observed entry after each iteration's update.
     unused_ : ndarray of shape (max_iter,)
@@ -144,6 +146,7 @@ class KSVD(DenseLearner):
         if self.pursuit == "lasso" and not np.any(used):
             warn_of_empty_codes()
         self._publish(atoms, signals, errors)
+        self._gather_statistics(signals)
         in_use = np.array(used)
         self.unused_ = np.sum(~in_use, axis=1)
         lapsed = np.logical_or.accumulate(in_use) & ~in_use

@@ -77,6 +77,8 @@ class SizeReducingKSVD(DenseLearner):
         The unit-norm atoms that are left: at least one, and not orthogonal.
     dictionary_ : DenseDictionary
         The same atoms, with the `atom_shape_` and `channel_axis_` of one example.
+    statistics_ : CodeStatistics or None
+        The mean and covariance of the codes, for `inpaint`. None after too few examples.
     sizes_, error_ : ndarray of shape (n_iter_,)
         After each iteration, the number of atoms, and the RMSE per observed entry of new codes.
     noise_, group_penalty_, ridge_ : float
@@ -174,7 +176,8 @@ class SizeReducingKSVD(DenseLearner):
             yield self
             steady = iteration > PATIENCE and sizes[-1 - PATIENCE] == sizes[-1]
             if steady and abs(errors[-1] - before) < self.tol * before:
-                return
+                break
+        self._gather_statistics(signals)
 
     def _sweep(
         self, signals: TrainingSignals, atoms: np.ndarray, codes: csr_array, residual: np.ndarray

@@ -58,6 +58,10 @@ class TrainingSignals:
         self.unit = 2.0**exponent
         self.values = np.ldexp(signals, -exponent, order="C")
 
+    def read(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Those of the `values`, and their masks if any."""
+        return self.values[indices], None if self.mask is None else self.observed[indices] > 0
+
     def encode(self, atoms: np.ndarray, n_nonzero_coefs: int, **options: Any) -> csr_array:
         return sparse_encode(
             self.values, atoms, n_nonzero_coefs, mask=self.mask, n_jobs=self.threads, **options

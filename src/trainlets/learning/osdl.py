@@ -41,6 +41,7 @@ from trainlets.learning.thresholding import Thresholding
 from trainlets.learning.training_data import PIXEL_RANGE, Examples
 from trainlets.learning.training_state import Training
 from trainlets.pursuit.coder import Coder
+from trainlets.pursuit.gathering import measure_statistics, sample_size
 from trainlets.pursuit.lasso import Lasso, warn_of_empty_codes
 from trainlets.pursuit.method_choice import Method
 from trainlets.pursuit.methods import Pursuit
@@ -126,6 +127,7 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     dictionary_ : SparseDictionary
+        After `fit`, its `statistics` hold the mean and covariance of the codes, for `inpaint`.
     components_ : ndarray of shape (n_components, n_features)
     history_ : dict of arrays, with an entry per step
         step, sweep, examples, seconds (without testing, saving or compiling), train_rmse (of the
@@ -230,10 +232,11 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         history: History = {column: [] for column in HISTORY_COLUMNS}
         if checkpoint:
             checkpoint.resume(training, history)
+        schedule = make_schedule(used, len(examples), used["n_sweeps"], training.seed)
         run(
             training,
             make_parts(used),
-            make_schedule(used, len(examples), used["n_sweeps"], training.seed),
+            schedule,
             history,
             first_step=training.steps_done,
             max_time=used["max_time"],
@@ -244,13 +247,21 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if isinstance(training.pursuit, Lasso) and not training.uses.any():
             warn_of_empty_codes()
         self._memory: Memory = None
-        return self._publish(used, training, history)
+        learned = self._publish(used, training, history).dictionary_
+        # Its memory and Gram matrix make room for what follows.
+        del training
+        chosen = schedule.first_examples(sample_size(learned, history["examples"][-1]))
+        learned.statistics = measure_statistics(
+            learned, examples.raw, chosen, device, used["use_gram"]
+        )
+        return self
 
     def partial_fit(self, X: Data, y: object = None, *, mask: ArrayLike | None = None) -> Self:
         """Make one more pass, over `X` alone. No atom is cleared at its end.
 
         Default sizes are those for a long stream, however small its first batch is. `mask` and `y`
-        are as in `fit`.
+        are as in `fit`. It gathers no statistics for `inpaint`, and outdates those that `fit` did:
+        call `gather_statistics` when the stream ends.
         """
         fitted, device = hasattr(self, "dictionary_"), get_device(self.device, self.n_jobs)
         examples = self._examples(X, mask, reset=not fitted)
@@ -266,7 +277,11 @@ class OSDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         run(training, parts, schedule, history, open_ended=True, verbose=bool(self.verbose))
         # On the host, so that the model can be pickled, or go on with another device.
         self._memory = download_memory(device, training.memory)
-        return self._publish(used, training, history)
+        before = self.dictionary_ if fitted else None
+        self._publish(used, training, history)
+        if before is not None:
+            self.dictionary_.inherit_statistics(before)
+        return self
 
     def transform(self, X: Data, *, mask: ArrayLike | None = None) -> CodeMatrix:
         """Codes of `X`, observed where `mask` is True, as a matrix (n, n_components + 1).

@@ -30,6 +30,10 @@ class Schedule:
         start, stop = (self.n_examples * i // self.steps_per_sweep for i in (place, place + 1))
         return np.sort(_shuffle(self.n_examples, self.seed, sweep)[start:stop])
 
+    def first_examples(self, count: int) -> np.ndarray:
+        """Ascending indices of those that the run sees first: a random sample."""
+        return np.sort(_shuffle(self.n_examples, self.seed, 0)[:count])
+
     def clears_after(self, steps_done: int) -> bool:
         """Never in the last of several sweeps, when new atoms would have no time to learn."""
         last_sweep = (self.n_steps - 1) // self.steps_per_sweep

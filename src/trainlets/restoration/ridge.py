@@ -1,69 +1,56 @@
-"""Fitting every atom at once to the observed part of an image, with a penalty on their sizes."""
+"""Fitting every atom at once to the observed part of an image, under a Gaussian prior on codes."""
 
 import numpy as np
 
-from trainlets.dictionary.norms import reciprocal
+from trainlets.dictionary.conversion import DictionaryLike, as_dictionary
+from trainlets.pursuit.conjugate_gradients import solve_rows
+from trainlets.restoration.code_prior import CodePrior
+from trainlets.restoration.misfit import Misfit
 from trainlets.restoration.window_coder import WindowCoder
+from trainlets.runtime.threads import serial_blas
 
-RIDGE = 0.3
 TOLERANCE = 1e-3
 MAX_STEPS = 200
-PROBES = 128
 
 
 class RidgeFit:
-    """Minimises ‖M(y − c − xD)‖² + λ·Σ (xⱼ/sⱼ)² over a dense code x and each plane's constant c.
+    """Minimises misfit(y − xD) + σ²·(x − μ)ᵀΣ⁻¹(x − μ) over a dense code x: its posterior mean.
 
     A sparse code commits to one explanation of the pixels around a hole, and extrapolates its
-    errors. This one averages over them. Rough atoms, which images use less, get a smaller sⱼ.
+    errors. This one averages over them. μ and Σ are the model's statistics, scaled to the image's
+    own contrast. Without any, μ is zero and Σ diagonal, which is a plain ridge.
     """
 
-    def __init__(self, coder: WindowCoder) -> None:
-        self._coder = coder
-        roughness = _roughness(coder)
-        typical = np.median(roughness[roughness > 0]) if roughness.any() else 1
-        self.scales = (typical / np.maximum(roughness, typical / 100)) ** 0.25
+    def __init__(self, coder: WindowCoder, model: DictionaryLike | None = None) -> None:
+        known = None if model is None else as_dictionary(model).statistics
+        self._coder, self._measured = coder, known is not None
+        self._prior = CodePrior.measured(known, coder) if known else CodePrior.guessed(coder)
 
     def __call__(self, rows: np.ndarray, observed: np.ndarray) -> np.ndarray:
-        """Predict all of each flat plane (n, pixels), but for c, by conjugate gradients."""
-        coder, scales = self._coder, self.scales
-        masks = observed.astype(rows.dtype)
-        counts = masks.sum(axis=1, keepdims=True)
+        """Predict all of each flat plane (n, pixels), but for a constant."""
+        coder, (mean, factors, scales, noise, energies) = self._coder, self._prior
+        n_images, rank = len(rows) // coder.channels, len(factors)
+        misfit = Misfit(observed.reshape(-1, *coder.shape), rows.dtype, self._measured)
 
-        def pull_back(images: np.ndarray) -> np.ndarray:
-            images = images - _dot(images, masks) / counts
-            images *= masks
-            return coder.correlate(images.reshape(len(rows) // coder.channels, -1)) * scales
+        def planes_of(unknowns: np.ndarray) -> np.ndarray:
+            codes = unknowns[:, :rank] @ factors + unknowns[:, rank:] * scales
+            return coder.synthesize(codes).reshape(rows.shape)
 
-        def planes_of(codes: np.ndarray) -> np.ndarray:
-            return coder.synthesize(codes * scales).reshape(rows.shape)
+        def pull_back(errors: np.ndarray) -> np.ndarray:
+            found = coder.correlate(misfit(errors).reshape(n_images, -1))
+            return np.hstack([found @ factors.T, found * scales])
 
-        residual = pull_back(rows)
-        codes, direction = np.zeros_like(residual), residual.copy()
-        energy = _dot(residual, residual)
-        goal = TOLERANCE**2 * energy
-        for _ in range(MAX_STEPS):
-            if not (active := energy > goal).any():
-                break
-            product = pull_back(planes_of(direction)) + RIDGE * direction
-            step = active * energy * reciprocal(np, _dot(direction, product))
-            codes += step * direction
-            residual -= step * product
-            previous, energy = energy, _dot(residual, residual)
-            direction = residual + active * energy * reciprocal(np, previous) * direction
-        return planes_of(codes)
+        def multiply(unknowns: np.ndarray) -> np.ndarray:
+            return pull_back(planes_of(unknowns)) + noise * unknowns
 
-
-def _roughness(coder: WindowCoder) -> np.ndarray:
-    """‖∇d‖² for each atom d, estimated from fixed random probes, so that no atom is formed."""
-    random = np.random.default_rng(0)
-    probes = np.zeros((PROBES * coder.channels, *coder.shape), coder.dtype)
-    for view in (probes, probes.swapaxes(1, 2)):
-        signs = 2 * random.integers(2, size=view[:, 1:].shape, dtype=np.int8) - 1
-        view[:, 1:] += signs
-        view[:, :-1] -= signs
-    return np.mean(coder.correlate(probes.reshape(PROBES, -1)) ** 2, axis=0)
-
-
-def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", first, second)[:, None]
+        # The statistics are of images with unit norm. All else is linear, and needs no scaling.
+        squares = rows.var(axis=1, where=observed).reshape(n_images, -1) * rows.shape[1]
+        norms = squares.sum(axis=1, keepdims=True) ** 0.5
+        usual = (norms * coder.synthesize(mean[None])).reshape(rows.shape)
+        shares = misfit.weights.reshape(n_images, -1).mean(axis=1, keepdims=True)
+        diagonal = (noise + shares * energies).astype(rows.dtype)
+        with serial_blas():
+            targets = pull_back(rows - usual)
+            return usual + planes_of(
+                solve_rows(np, multiply, targets, TOLERANCE, MAX_STEPS, diagonal)
+            )

@@ -71,7 +71,7 @@ def inpaint(
     coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
     check_fit(planes.shape, coder.shape)
     check_count(overlap, "overlap")
-    ridge = RidgeFit(coder) if planes.shape[1:] == coder.shape else None
+    ridge = RidgeFit(coder, model) if planes.shape[1:] == coder.shape else None
 
     stack = planes.reshape(layout.count, -1, *planes.shape[1:])
     damaged = np.flatnonzero(~observed.all(axis=(1, 2)))

@@ -239,6 +239,10 @@ def test_too_few_examples_that_vary_leave_no_statistics():
     assert_array_equal(fill(learner), fill(learner.dictionary_.atoms))
 
 
+def test_flat_dense_rows_are_spared_the_gathering():
+    assert tl.KSVD(8, 2, max_iter=3).fit(SEEN.reshape(len(SEEN), -1)).statistics_ is None
+
+
 def test_copies_of_one_example_give_it_back():
     atoms = tl.gather_statistics(SEEN[:5], np.repeat(SEEN[:1], 40, axis=0))
     assert len(atoms.statistics.variances) == 0

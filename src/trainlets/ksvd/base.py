@@ -124,7 +124,9 @@ class DenseLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.statistics_ = None
 
     def _gather_statistics(self, signals: TrainingSignals) -> None:
-        """For the atoms that were published last."""
+        """For the atoms that were published last. Flat ones are no images, and need none."""
+        if len(self.atom_shape_) == 1:
+            return
         learned, total = self.dictionary_, len(signals.values)
         chosen = evenly_spaced(total, sample_size(learned, total * self.n_iter_))
         device = get_device("cpu", self.n_jobs)

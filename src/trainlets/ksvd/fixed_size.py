@@ -73,7 +73,7 @@ class KSVD(DenseLearner):
     dictionary_ : DenseDictionary
         The same atoms, with the `atom_shape_` and `channel_axis_` of one example.
     statistics_ : CodeStatistics or None
-        The mean and covariance of the codes, for `inpaint`. None after too few examples.
+        The mean and covariance of the codes, for `inpaint`. None for flat rows, or too few images.
     error_ : ndarray of shape (max_iter,)
         RMSE per observed entry after each iteration's update.
     unused_ : ndarray of shape (max_iter,)

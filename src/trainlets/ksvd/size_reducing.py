@@ -78,7 +78,7 @@ class SizeReducingKSVD(DenseLearner):
     dictionary_ : DenseDictionary
         The same atoms, with the `atom_shape_` and `channel_axis_` of one example.
     statistics_ : CodeStatistics or None
-        The mean and covariance of the codes, for `inpaint`. None after too few examples.
+        The mean and covariance of the codes, for `inpaint`. None for flat rows, or too few images.
     sizes_, error_ : ndarray of shape (n_iter_,)
         After each iteration, the number of atoms, and the RMSE per observed entry of new codes.
     noise_, group_penalty_, ridge_ : float

@@ -69,7 +69,7 @@ class Dictionary(ABC):
         self._statistics = statistics
 
     def inherit_statistics(self, earlier: "Dictionary") -> None:
-        """Take over the statistics of earlier atoms, so that their loss is warned of."""
+        """Take over the statistics of `earlier` atoms, so that their loss is warned of."""
         self._statistics = earlier._statistics
 
     def checksum(self) -> int:

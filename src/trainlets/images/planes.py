@@ -6,6 +6,9 @@ from numpy.typing import ArrayLike
 from trainlets.dictionary.channels import axis_from_end, channel_cosines, without_channels
 from trainlets.runtime.validation import check_no_fill_value
 
+# Values that are rotated at a time, so that a large photo is not held twice.
+_CHUNK = 1 << 20
+
 
 class Layout:
     """The axes of one image or a stack of them, gray or with channels.
@@ -37,20 +40,18 @@ class Layout:
         planes: np.ndarray = images.astype(dtype, order="C").reshape(self.count, self.channels, -1)
         if mask is not None:
             np.copyto(planes, 0, where=~mask.reshape(self.count, 1, -1))
-        if not np.isfinite(planes).all():
+        if not np.isfinite([planes.min(), planes.max()]).all():
             raise ValueError("the image holds NaN or infinity in pixels that are not masked out")
         check_no_fill_value(planes, "the image")
-        if self.channels > 1:
-            planes = self._rotation.astype(dtype) @ planes
+        _rotate(planes, self._rotation)
         return planes.reshape(-1, self.height, self.width)
 
     def join(self, planes: np.ndarray) -> np.ndarray:
-        """Undo `split`."""
+        """Undo `split`, in the memory of `planes` if they are contiguous."""
         if self.channel_axis is None:
             return planes.reshape(self.shape)
-        planes = self._rotation.T.astype(planes.dtype) @ planes.reshape(
-            self.count, self.channels, -1
-        )
+        planes = planes.reshape(self.count, self.channels, -1)
+        _rotate(planes, self._rotation.T)
         planes = planes.reshape(*self.gray_shape[:-2], self.channels, self.height, self.width)
         return np.moveaxis(planes, -3, self.channel_axis)
 
@@ -68,3 +69,12 @@ class Layout:
         if mask.dtype != bool and not np.isin(mask, (0, 1)).all():
             raise ValueError("the mask must be True (or 1) where observed and False (or 0) if not")
         return np.broadcast_to(mask.astype(bool), (self.count, self.height, self.width))
+
+
+def _rotate(planes: np.ndarray, rotation: np.ndarray) -> None:
+    """Mix the channels of (n, channels, pixels) in place."""
+    if len(rotation) > 1:
+        step = max(1, _CHUNK // (len(planes) * len(rotation)))
+        for start in range(0, planes.shape[2], step):
+            part = planes[..., start : start + step]
+            part[...] = rotation.astype(planes.dtype) @ part

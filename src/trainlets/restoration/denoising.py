@@ -1,30 +1,42 @@
 """Removing white Gaussian noise."""
 
+from collections.abc import Callable
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.fft import dct
+from scipy.ndimage import uniform_filter
 
 from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.images.planes import Layout
-from trainlets.images.windows import Cover
+from trainlets.images.tiles import Tile, rewrite_in_tiles
+from trainlets.images.windows import Cover, check_fit
+from trainlets.kernels.device import get_device
+from trainlets.restoration.groups import Pass, find_noise
 from trainlets.restoration.inpainting import fill_masked
 from trainlets.restoration.noise import noise_of_planes, rounding_level, share_among_planes
+from trainlets.restoration.noisy_atoms import atoms_under_noise
+from trainlets.restoration.progress import part, progress
 from trainlets.restoration.window_coder import WindowCoder
+from trainlets.runtime.threads import count_threads
 from trainlets.runtime.types import DeviceName
+from trainlets.runtime.validation import check_count
 
 # In units of σ: noise alone seldom gives a coefficient this large.
-THRESHOLD = 3.0
-COSINE_THRESHOLD = 3.0
-BLOCK = 12
-BLOCK_OVERLAP = 4
+THRESHOLD = 3.3
+# A residual of this many times the noise's variance holds detail that the atoms missed.
+MISSED_VARIANCE, MISSED_SIDE = 2, 7
+PASSES = (Pass(side=10, step=6, size=32, ridge=0.6), Pass(side=7, step=5, size=64, ridge=0.8))
+# Of a tile: enough for a window and most of its search.
+MARGIN = 24
 
 
 def denoise(
     images: ArrayLike,
-    model: DictionaryLike,
+    model: DictionaryLike | None = None,
     sigma: ArrayLike | None = None,
     *,
-    overlap: int = 4,
+    overlap: int | None = None,
     channel_axis: int | None = None,
     n_jobs: int | None = None,
     device: DeviceName = "cpu",
@@ -32,20 +44,25 @@ def denoise(
 ) -> np.ndarray:
     """Remove white Gaussian noise.
 
-    Each window keeps the atoms that stand out from the noise. Cosine blocks then recover any
-    detail that the atoms missed, and that first estimate steers a Wiener filter of the image.
+    Each window keeps the atoms that stand out from the noise. That first estimate then finds
+    groups of similar windows, and says how to average each group's noise away.
 
     Parameters
     ----------
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
-    model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
+    model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width), optional
         Its atoms give the windows their shape. Gray atoms take colour a channel at a time, and
-        atoms with channels take all at once.
+        atoms with channels take all at once. By default, each image's atoms are learned from
+        itself, the same ones in every call.
     sigma : float or array of shape (n,), optional
         The noise's standard deviation, in the pixels' units. By default, estimated for each image,
         and there for brightness and each difference of channels apart.
-    overlap, channel_axis, n_jobs, device, verbose
+    overlap : int, optional
+        Coded windows over each pixel along each axis. By default 4 with a model, else all.
+    channel_axis, n_jobs, verbose
         As in `reconstruct`.
+    device
+        Where the windows are coded. The rest runs on the CPU.
 
     Returns
     -------
@@ -53,53 +70,85 @@ def denoise(
         On their scale and not clipped: float64 for float64 images, otherwise float32.
         What a masked array hides is inpainted first, and stays masked in the result.
     """
+    if model is None:
+        Layout.check_colour_is_stated(np.shape(images), channel_axis)
+    elif isinstance(model, Real):
+        raise ValueError(f"the second argument is a model: for a noise level, pass sigma={model}")
+    if overlap is not None:
+        check_count(overlap, "overlap")
+    get_device(device, n_jobs)
     # Before hidden pixels are filled, since a fill has no noise.
     measured = noise_of_planes(images, channel_axis) if sigma is None else 0
     options = {"channel_axis": channel_axis, "n_jobs": n_jobs, "device": device, "verbose": verbose}
-    images, mask_alike = fill_masked(images, model, **options)
-    layout = Layout(images.shape, channel_axis)
-    planes = layout.split(images)
-    coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
-    by_image = planes.reshape(layout.count, layout.channels, *planes.shape[1:])
-    levels = measured if sigma is None else share_among_planes(sigma, by_image)
-    # Noise below the pixels' own precision is no noise.
-    sigmas = np.where(levels > rounding_level(by_image)[:, None], levels, 0)
-    sigmas = sigmas.astype(planes.dtype).ravel()
-    # Atoms that span channels hold them at one scale.
-    shared = sigmas.reshape(-1, coder.channels).max(axis=1).repeat(coder.channels)
-    coded, noisy = shared > 0, sigmas > 0
-
-    def keep_strong_atoms(rows: np.ndarray) -> tuple[np.ndarray, float]:
-        # The cap bounds the time under faint noise, where the cosines take over.
-        return coder.approximate(rows, 2 * coder.nonzeros, THRESHOLD), 1
-
-    scaled = planes[coded] / shared[coded, None, None]
-    cover = Cover(scaled.shape, coder.shape, overlap, verbose, channels=coder.channels)
-    guess = cover.average(keep_strong_atoms, scaled)[noisy[coded]]
-    guess *= (shared[noisy] / sigmas[noisy])[:, None, None]
-    units = sigmas[noisy, None, None]
-    planes[noisy] = refine(planes[noisy] / units, guess, verbose) * units
-    return mask_alike(layout.join(planes))
+    with part(1, verbose):
+        images, mask_alike, share = fill_masked(images, model, **options)
+        layout = Layout(images.shape, channel_axis)
+        stack = layout.split(images).reshape(layout.count, -1, layout.height, layout.width)
+        coder = None if model is None else WindowCoder(model, layout, stack.dtype, n_jobs, device)
+        if coder:
+            check_fit(stack.shape, coder.shape)
+        levels = measured if sigma is None else share_among_planes(sigma, stack)
+        # Noise below the pixels' own precision is no noise.
+        levels = np.where(levels > rounding_level(stack)[:, None], levels, 0).astype(stack.dtype)
+        with progress(stack[:, 0].size / (1 - share), verbose) as advance:
+            for planes, sigmas in zip(stack, levels, strict=True):
+                if sigmas.any():
+                    _denoise_image(planes, sigmas, coder, overlap, n_jobs, device, advance)
+    return mask_alike(layout.join(stack))
 
 
-def refine(planes: np.ndarray, guess: np.ndarray, verbose: bool | None = False) -> np.ndarray:
-    """Improve a guess at planes (n, height, width) whose noise has unit variance."""
-    block = min(BLOCK, planes.shape[1]), min(BLOCK, planes.shape[2])
-    cosines = np.kron(*(dct(np.eye(side), norm="ortho", axis=0) for side in block))
-    cosines = cosines.astype(planes.dtype)
+def _denoise_image(
+    planes: np.ndarray,
+    sigmas: np.ndarray,
+    coder: WindowCoder | None,
+    overlap: int | None,
+    n_jobs: int | None,
+    device: DeviceName,
+    advance: Callable[[float], object],
+) -> None:
+    """Change planes (channels, height, width) in place, but for those with no noise."""
+    noisy = coded = sigmas > 0
+    units = sigmas[:, None, None]
+    if coder is None:
+        atoms = atoms_under_noise(planes, sigmas, n_jobs)
+        layout = Layout((np.count_nonzero(noisy), *planes.shape[1:]), 0)
+        coder = WindowCoder(atoms, layout, planes.dtype, n_jobs, device)
+        overlap = overlap or max(coder.shape)
+    elif coder.channels > 1:
+        # A model's atoms hold the channels at one scale.
+        coded, units = np.ones_like(noisy), np.full_like(units, sigmas.max())
+    rescale = (units[noisy] / sigmas[noisy, None, None]).astype(planes.dtype)
 
-    def shrink(spectra: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A block counts for more, the less noise its gains let through."""
-        gains[:, 0] = 1
-        return (spectra * gains) @ cosines, 1 / np.einsum("ij,ij->i", gains, gains)
+    def denoise_tile(given: np.ndarray, tile: Tile) -> np.ndarray:
+        scaled = (given[coded] - given[coded].mean(axis=(1, 2), keepdims=True)) / units[coded]
+        stage = tile.pixels / (1 + len(PASSES))
+        guess = code_windows(scaled, coder, overlap or 4, lambda share: advance(share * stage))
+        scaled, guess = (array[noisy[coded]] * rescale for array in (scaled, guess))
+        noise = scaled - guess
+        for settings in PASSES:
+            noise = find_noise(scaled, scaled - noise, settings, count_threads(n_jobs))
+            advance(stage)
+        result = given.copy()
+        result[noisy] -= noise * sigmas[noisy, None, None]
+        return result
 
-    def threshold(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        spectra = rows @ cosines.T
-        return shrink(spectra, (np.abs(spectra) > COSINE_THRESHOLD).astype(rows.dtype))
+    rewrite_in_tiles(planes, max(MARGIN, *coder.shape), denoise_tile)
 
-    def wiener(rows: np.ndarray, pilots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        power = np.square(pilots @ cosines.T)
-        return shrink(rows @ cosines.T, power / (power + 1))
 
-    cover = Cover(planes.shape, block, BLOCK_OVERLAP, verbose)
-    return cover.average(wiener, planes, guess + cover.average(threshold, planes - guess))
+def code_windows(
+    planes: np.ndarray, coder: WindowCoder, overlap: int, advance: Callable[[float], object]
+) -> np.ndarray:
+    """The first estimate of planes whose noise has unit variance: the mean of sparse windows."""
+
+    def keep_strong_atoms(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # The cap bounds the time under faint noise.
+        most = max(2 * coder.nonzeros, min(64, rows.shape[1] // 2))
+        rebuilt, counts = coder.approximate(rows, most, THRESHOLD)
+        # Each atom lets some noise through.
+        return rebuilt, 1 / (1 + counts)
+
+    cover = Cover(planes.shape, coder.shape, overlap, coder.channels)
+    guess = cover.average(keep_strong_atoms, planes, advance)
+    residual = planes - guess
+    variances = uniform_filter(residual**2, MISSED_SIDE, axes=(1, 2))
+    return planes - residual * (MISSED_VARIANCE / np.maximum(variances, MISSED_VARIANCE))

@@ -4,7 +4,6 @@ A window of the estimate is a ridge regression on its group. The same mix of the
 what they share, which includes detail that the estimate lost, and averages their noise away.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +23,9 @@ class Pass(NamedTuple):
     size: int
     # Below 1, since an estimate has less contrast than the image.
     ridge: float
-    # Whether the channels share one mix.
-    joint: bool
 
 
-def estimate_noise_field(
+def find_noise(
     noisy: np.ndarray, pilot: np.ndarray, settings: Pass, threads: int
 ) -> np.ndarray:
     """The noise in planes (channels, height, width), of unit variance, given a `pilot` of them.
@@ -44,7 +41,6 @@ def estimate_noise_field(
     )
     size = min(settings.size, min(SEARCH, tops[-1] + 1) * min(SEARCH, lefts[-1] + 1))
     guide, taper = np.pad(pilot[0], ((0, 0), (0, SEARCH))), window_taper(window).astype(np.float32)
-    parts = [slice(None)] if settings.joint else [slice(n, n + 1) for n in range(len(noisy))]
     bands = {}
 
     def filter_band(start: int, stop: int) -> None:
@@ -53,19 +49,14 @@ def estimate_noise_field(
         find_groups(groups, guide, firsts, *window)
         rows = slice(groups[..., 0].min(), groups[..., 0].max() + window[0])
         groups[..., 0] -= rows.start
-        given, steering = noisy[:, rows].copy(), pilot[:, rows].copy()
-        sums = np.zeros((2, *given.shape), np.float32)
-        for part in parts:
-            totals, weights = sums[0, part], sums[1, part]
-            add_group_noise(
-                totals, weights[0], given[part], steering[part], groups, taper, settings.ridge
-            )
-            weights[1:] = weights[0]
+        sums = np.zeros((len(noisy), 2, rows.stop - rows.start, width), np.float32)
+        for (totals, weights), *planes in zip(sums, noisy[:, rows], pilot[:, rows], strict=True):
+            add_group_noise(totals, weights, *planes, groups, taper, settings.ridge)
         bands[start] = rows, sums
 
     parallel_for(filter_band, len(tops), BAND, threads)
     # In a fixed order, so that the threads cannot change the rounding.
-    whole = np.zeros((2, *noisy.shape), np.float32)
+    whole = np.zeros((len(noisy), 2, height, width), np.float32)
     for _, (rows, sums) in sorted(bands.items()):
         whole[:, :, rows] += sums
-    return whole[0] / whole[1]
+    return whole[:, 0] / whole[:, 1]

@@ -4,11 +4,14 @@ import numpy as np
 import pywt
 from numpy.typing import ArrayLike
 
+from trainlets.dictionary.channels import without_channels
 from trainlets.images.planes import Layout
 from trainlets.runtime.validation import as_amounts, split_mask
 
 # The median of |x| for a standard normal x.
 _MEDIAN_MAGNITUDE = 0.6744897501960817
+# A larger image is measured on about this many of its pixels, in bands of so many rows.
+_MOST_PIXELS, _BAND = 1 << 22, 64
 
 
 def estimate_noise(images: ArrayLike, *, channel_axis: int | None = None) -> np.ndarray:
@@ -35,6 +38,9 @@ def noise_of_planes(images: ArrayLike, channel_axis: int | None) -> np.ndarray:
     """
     images, observed = split_mask(images)
     layout = Layout(images.shape, channel_axis)
+    if layout.height * layout.width > _MOST_PIXELS and observed is None:
+        images = _sample_bands(images, layout)
+        layout = Layout(images.shape, channel_axis)
     whole = None if observed is None else layout.whole_pixels(observed)
     planes = layout.split(images, whole).reshape(layout.count, -1, layout.height, layout.width)
     if whole is not None:
@@ -50,14 +56,27 @@ def share_among_planes(sigma: ArrayLike, images: np.ndarray) -> np.ndarray:
     count, channels = images.shape[:2]
     sigmas = as_amounts(sigma, "sigma", count)[:, None] * np.ones(channels)
     # A gray photo in several channels has one noise in all, and that adds up in brightness.
-    gray = np.abs(images[:, 1:]).max(axis=(1, 2, 3), initial=0) <= rounding_level(images)
+    gray = _peak(images[:, 1:]) <= rounding_level(images)
     sigmas[gray] *= np.eye(1, channels) * channels**0.5
     return sigmas
 
 
 def rounding_level(images: np.ndarray) -> np.ndarray:
     """What rounding can leave in the planes (..., channels, height, width) of each image."""
-    return 4 * np.finfo(images.dtype).eps * np.nanmax(np.abs(images), axis=(-3, -2, -1))
+    return 4 * np.finfo(images.dtype).eps * _peak(images)
+
+
+def _peak(images: np.ndarray) -> np.ndarray:
+    """Each image's largest magnitude, past any NaN, without a copy."""
+    highest, lowest = (f.reduce(images, (-3, -2, -1), initial=0) for f in (np.fmax, np.fmin))
+    return np.maximum(highest, -lowest)
+
+
+def _sample_bands(images: np.ndarray, layout: Layout) -> np.ndarray:
+    """Evenly spaced bands of rows, which start where JPEG's blocks do."""
+    every = -(-layout.height * layout.width // _MOST_PIXELS)
+    axes = without_channels(tuple(range(images.ndim)), layout.channel_axis)
+    return images.compress(np.arange(layout.height) // _BAND % every == 0, axes[-2])
 
 
 def _measure_image(planes: np.ndarray) -> list[float]:

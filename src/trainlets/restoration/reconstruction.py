@@ -7,6 +7,7 @@ from trainlets.dictionary.conversion import DictionaryLike
 from trainlets.images.planes import Layout
 from trainlets.images.windows import Cover
 from trainlets.restoration.inpainting import fill_masked
+from trainlets.restoration.progress import part, progress
 from trainlets.restoration.window_coder import WindowCoder
 from trainlets.runtime.types import DeviceName
 
@@ -50,13 +51,18 @@ def reconstruct(
         What a masked array hides is inpainted first, and stays masked in the result.
     """
     options = {"channel_axis": channel_axis, "n_jobs": n_jobs, "device": device, "verbose": verbose}
-    images, mask_alike = fill_masked(images, model, **options)
-    layout = Layout(images.shape, channel_axis)
-    planes = layout.split(images)
-    coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
-    if overlap is None:
-        overlap = 1 if planes.shape[1:] == coder.shape else 2
-    nonzeros = coder.nonzeros if n_nonzero_coefs is None else n_nonzero_coefs
-    cover = Cover(planes.shape, coder.shape, overlap, verbose, channels=coder.channels)
-    rebuilt = cover.average(lambda rows: (coder.approximate(rows, nonzeros), 1), planes)
-    return mask_alike(layout.join(rebuilt))
+    with part(1, verbose):
+        images, mask_alike, share = fill_masked(images, model, **options)
+        layout = Layout(images.shape, channel_axis)
+        planes = layout.split(images)
+        coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
+        if overlap is None:
+            overlap = 1 if planes.shape[1:] == coder.shape else 2
+        nonzeros = coder.nonzeros if n_nonzero_coefs is None else n_nonzero_coefs
+
+        def rebuild(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return coder.approximate(rows, nonzeros)[0], np.ones(len(rows))
+
+        cover = Cover(planes.shape, coder.shape, overlap, coder.channels)
+        with progress(1 / (1 - share), verbose) as advance:
+            return mask_alike(layout.join(cover.average(rebuild, planes, advance)))

@@ -68,7 +68,7 @@ class WindowCoder:
                 f"{remedy}"
             )
         self._rotation = channel_cosines(self.channels).astype(dtype)
-        given = _centred(dictionary) if isinstance(dictionary, DenseDictionary) else model
+        given = dictionary.for_centred_signals() if isinstance(dictionary, DenseDictionary) else model
         self._atoms = prepare(given, device, n_jobs).at(dtype)
         self._device = self._atoms.device
         default = max(1, min(dictionary.shape[0] // 9, dictionary.shape[1] // 8))
@@ -117,12 +117,3 @@ class WindowCoder:
             return rows
         planes = self._in_atoms.view(rows).swapaxes(1, 2).reshape(len(rows), self.channels, -1)
         return (self._rotation @ planes).reshape(rows.shape)
-
-
-def _centred(dictionary: DenseDictionary) -> np.ndarray:
-    """K-SVD may have learned from patches with their means, which here cost no atom."""
-    atoms = dictionary.to_dense()
-    by_channel = dictionary.channels.view(atoms)
-    centred = (by_channel - by_channel.mean(axis=(1, 3), keepdims=True)).reshape(atoms.shape)
-    flat = np.linalg.norm(centred, axis=1) <= 1e-6 * np.linalg.norm(atoms, axis=1)
-    return centred * ~flat[:, None]

@@ -63,60 +63,47 @@ def add_group_noise(
     taper: Array,
     ridge: float,
 ) -> None:
-    """Add each group's weighted noise into `totals`, and its weight into `weights` (height, width).
+    """Add each group's weighted noise into the plane `totals`, and its weights into `weights`.
 
-    `totals`, `noisy` and `pilot` are (channels, height, width). With a group's windows as the rows
-    of Y, and the pilot's as those of P, both less each plane's mean, the noise is λ(PPᵀ + λI)⁻¹Y,
-    where λ is `ridge` times a row's length. A window weighs more, the less noise stays in it.
+    With a group's noisy windows as the rows of Y, and the pilot's as those of P, each less its one
+    mean, the noise is λ(PPᵀ + λI)⁻¹Y, where λ is `ridge` times a window's pixels. A window weighs
+    more, the less noise stays in it.
     """
-    size, length = groups.shape[1], len(noisy) * taper.size
-    rows = np.empty((size, length), np.float32)
+    (height, width), size, stride = taper.shape, groups.shape[1], totals.shape[1]
+    rows = np.empty((size, taper.size), np.float32)
     pilots, noise = np.empty_like(rows), np.empty_like(rows)
     gram, passed = np.empty((size, size), np.float32), np.empty(size, np.float32)
     padded = np.zeros((size, -(-size // lanes_of(gram)) * lanes_of(gram)), np.float32)
     for n in range(len(groups)):
-        _gather(rows, noisy, groups[n], taper)
-        _gather(pilots, pilot, groups[n], taper)
+        _gather(rows, noisy, groups[n], height, width)
+        _gather(pilots, pilot, groups[n], height, width)
         np.dot(pilots, pilots.T, gram)
-        _to_filter(gram, padded, ridge * length, passed)
+        _to_filter(gram, padded, ridge * taper.size, passed)
         np.dot(gram, rows, noise)
         for k in range(size):
             share = np.float32(1 / (1 / size + passed[k]))
-            _scatter(totals, weights, noise, k * length, groups[n, k], taper, share)
-
-
-@helper
-def _gather(rows: Array, planes: Array, places: Array, taper: Array) -> None:
-    (height, width), stride, length = taper.shape, planes.shape[2], rows.shape[1]
-    for plane in range(len(planes)):
-        start, total = plane * taper.size, np.float32(0)
-        for k in range(len(places)):
-            source = (plane * planes.shape[1] + places[k, 0]) * stride + places[k, 1]
             for i in range(height):
+                at, source = (groups[n, k, 0] + i) * stride + groups[n, k, 1], i * width
                 for j in range(width):
-                    value = peek(planes, source + i * stride + j)
-                    poke(rows, k * length + start + i * width + j, value)
-                    total += value
-        mean = total / np.float32(len(places) * taper.size)
-        for k in range(len(places)):
-            for at in range(k * length + start, k * length + start + taper.size):
-                poke(rows, at, peek(rows, at) - mean)
+                    weight = share * peek(taper, source + j)
+                    value = weight * peek(noise, k * taper.size + source + j)
+                    poke(weights, at + j, peek(weights, at + j) + weight)
+                    poke(totals, at + j, peek(totals, at + j) + value)
 
 
 @helper
-def _scatter(
-    totals: Array, weights: Array, rows: Array, at: int, place: Array, taper: Array, share: float
-) -> None:
-    (height, width), stride = taper.shape, weights.shape[1]
-    for i in range(height):
-        for j in range(width):
-            pixel = (place[0] + i) * stride + place[1] + j
-            weight = share * peek(taper, i * width + j)
-            poke(weights, pixel, peek(weights, pixel) + weight)
-            for plane in range(len(totals)):
-                value = peek(rows, at + plane * taper.size + i * width + j)
-                target = plane * weights.size + pixel
-                poke(totals, target, peek(totals, target) + weight * value)
+def _gather(rows: Array, plane: Array, places: Array, height: int, width: int) -> None:
+    for k in range(len(places)):
+        for i in range(height):
+            source = (places[k, 0] + i) * plane.shape[1] + places[k, 1]
+            for j in range(width):
+                poke(rows, (k * height + i) * width + j, peek(plane, source + j))
+    total = np.float32(0)
+    for at in range(rows.size):
+        total += peek(rows, at)
+    mean = total / np.float32(rows.size)
+    for at in range(rows.size):
+        poke(rows, at, peek(rows, at) - mean)
 
 
 @helper

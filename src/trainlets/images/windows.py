@@ -57,7 +57,7 @@ class Cover:
         views = [sliding_window_view(stack, self._window, (1, 2)) for stack in padded]
         totals, weights = np.zeros((2, *padded[0].shape), padded[0].dtype)
         # A window's rim is its least accurate part, and tapering it also hides the seams.
-        taper = np.outer(*map(_taper, self._window)).astype(totals.dtype)
+        taper = window_taper(self._window).astype(totals.dtype)
         channels = len(self._through_channels)
         length = channels * taper.size
         count, size = len(self._places), max(1, BATCH_PIXELS // length)
@@ -97,5 +97,6 @@ def _starts(size: int, window: int, overlap: int) -> tuple[np.ndarray, tuple[int
     return starts, (overhang // 2, overhang - overhang // 2)
 
 
-def _taper(size: int) -> np.ndarray:
-    return np.sin(np.pi * (np.arange(size) + 0.5) / size)
+def window_taper(window: tuple[int, int]) -> np.ndarray:
+    """Weights for a window's pixels, which fall towards its rim."""
+    return np.outer(*(np.sin(np.pi * (np.arange(size) + 0.5) / size) for size in window))

@@ -2,30 +2,39 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import maximum_filter
 from tqdm import tqdm
 
-from trainlets.dictionary.conversion import DictionaryLike
+from trainlets.dictionary.conversion import DictionaryLike, as_dictionary
 from trainlets.images.planes import Layout
-from trainlets.images.windows import BATCH_PIXELS, Cover, check_fit
+from trainlets.images.windows import BATCH_PIXELS, check_fit
+from trainlets.kernels.device import get_device
+from trainlets.restoration.hole_atoms import model_atoms, photo_atoms, wave_atoms
+from trainlets.restoration.masked_coder import MaskedCoder
 from trainlets.restoration.ridge import RidgeFit
+from trainlets.restoration.rings import fill_rings, measure_depths
 from trainlets.restoration.smooth import Spline
 from trainlets.restoration.window_coder import WindowCoder
+from trainlets.runtime.threads import count_threads
 from trainlets.runtime.types import DeviceName
 from trainlets.runtime.validation import check_count, has_mask, read_whole, split_mask
 
-# For each round, in units of the image's standard deviation: strong edges first, then texture.
-THRESHOLDS = (4, 2.5, 1.6, 1)
+# The fill that atoms are learned from needs fewer windows, and takes about this share of the time.
+START_OVERLAP, START_SHARE = 3, 0.25
+# Atoms of this many pixels count as much as the waves. Smaller ones see too little to count more.
+EVEN_AREA = 64
+
+type Advance = Callable[[float], object]
 
 
 def inpaint(
     images: ArrayLike,
-    mask: ArrayLike | None,
-    model: DictionaryLike,
+    mask: ArrayLike | None = None,
+    model: DictionaryLike | None = None,
     *,
     overlap: int = 4,
     channel_axis: int | None = None,
@@ -33,34 +42,44 @@ def inpaint(
     device: DeviceName = "cpu",
     verbose: bool | None = None,
 ) -> np.ndarray:
-    """Fill missing pixels with what the atoms predict, bent to meet the observed ones.
+    """Fill missing pixels with what atoms predict from the observed ones.
 
-    An image of the atoms' size is predicted by a ridge fit of all atoms, which can supply a whole
-    eye. A larger one starts from a smooth fill, into which rounds of sparse coding on overlapping
-    windows continue its edges and textures; a hole wider than the atoms stays smooth inside.
+    Overlapping windows are coded under their masks, from each hole's rim inwards, so that edges
+    and stripes go on through it. The core of a wide hole is filled at a coarser scale, and is
+    smooth. An image of a model's own size is instead predicted by a ridge fit of all its atoms,
+    which can supply a whole eye.
 
     Parameters
     ----------
     images : array of shape (height, width) or (n, height, width), plus any `channel_axis`
         Missing pixels may hold anything, even NaN.
-    mask : bool array of shape (height, width) or (n, height, width), or None
+    mask : bool array of shape (height, width) or (n, height, width), optional
         True where a pixel is observed. What a masked array hides is missing too, and needs no mask.
-    model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width)
-        Its atoms give the windows their shape. Gray atoms take colour a channel at a time, and
-        atoms with channels take all at once.
-    overlap, channel_axis, n_jobs, device, verbose
+    model : fitted model, SparseDictionary, DenseDictionary, or array (m, height, width), optional
+        By default, each image's atoms are learned from itself, the same ones in every call. In
+        windows, a model's atoms are cut down to 16×16 and their prediction is averaged with that of
+        plane waves.
+    overlap : int
+        Windows over each pixel along each axis; the time grows as its square.
+    channel_axis, n_jobs, verbose
         As in `reconstruct`.
+    device
+        Where the ridge fit runs. Windows are always coded on the CPU.
 
     Returns
     -------
     ndarray of the images' shape
-        Observed pixels are unchanged, and the others are not clipped. float64 for float64 images,
-        otherwise float32.
+        Observed pixels are unchanged, and the others lie within the observed range of their image
+        and channel. float64 for float64 images, otherwise float32.
     """
     images = read_whole(images)
     if mask is None and not has_mask(images):
         raise ValueError("mask is needed, unless the images are a masked array")
     images, unmasked = split_mask(images)
+    if model is None and channel_axis is None and images.ndim == 3 and images.shape[-1] <= 4:
+        raise ValueError(
+            f"the shape {images.shape} looks like one colour photo: pass channel_axis=-1"
+        )
     layout = Layout(images.shape, channel_axis)
     given = observed = layout.check_mask(np.ones(layout.gray_shape, bool) if mask is None else mask)
     if unmasked is not None:
@@ -68,41 +87,98 @@ def inpaint(
     if (blind := np.flatnonzero(~observed.any(axis=(1, 2)))).size:
         raise ValueError(f"no pixel of image {blind[0]} is observed: there is nothing to fill from")
     planes = layout.split(images, observed)
-    coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
-    check_fit(planes.shape, coder.shape)
-    check_count(overlap, "overlap")
-    ridge = RidgeFit(coder) if planes.shape[1:] == coder.shape else None
+    stack = planes.reshape(layout.count, layout.channels, *planes.shape[1:])
+    overlap, threads = check_count(overlap, "overlap"), count_threads(n_jobs)
 
-    stack = planes.reshape(layout.count, -1, *planes.shape[1:])
-    damaged = np.flatnonzero(~observed.all(axis=(1, 2)))
-    size = max(1, BATCH_PIXELS // stack[0].size)
-    hidden = len(damaged) <= size or (None if verbose is None else not verbose)
-    for start in tqdm(range(0, len(damaged), size), delay=1, leave=False, disable=hidden):
-        batch = damaged[start : start + size]
-        holes = _Holes(stack[batch], observed[batch])
-        if ridge:
-            rows = (array.reshape(len(array), -1) for array in (holes.planes, ~holes.missing))
-            holes.follow(ridge(*rows).reshape(holes.planes.shape))
+    total = observed.size - np.count_nonzero(observed)
+    hidden = None if verbose is None else not verbose
+    with tqdm(total=total, delay=1, leave=False, disable=hidden) as bar:
+        if model is None:
+            get_device(device, n_jobs)
+            _fill_from_themselves(stack, observed, overlap, threads, bar.update)
         else:
-            holes.follow(0)
-            _sharpen(holes, coder, overlap, verbose)
-        stack[batch] = holes.finish()
+            coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
+            check_fit(planes.shape, coder.shape)
+            if planes.shape[1:] == coder.shape:
+                _fill_whole_images(stack, observed, coder, bar.update)
+            else:
+                atoms = model_atoms(as_dictionary(model, "model"), coder.shape)
+                _fill_from_atoms(stack, observed, atoms, overlap, threads, bar.update)
 
     filled = layout.join(planes)
     given = given.reshape(layout.gray_shape)
     where = given if channel_axis is None else np.expand_dims(given, channel_axis)
-    np.copyto(filled, images, "unsafe", where if unmasked is None else where & unmasked)
+    _keep_observed(filled, images, where if unmasked is None else where & unmasked, channel_axis)
     return filled
 
 
 def fill_masked(
-    images: ArrayLike, model: DictionaryLike, **options: Any
+    images: ArrayLike, model: DictionaryLike | None, **options: Any
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
     """Plain images, inpainted where a masked array hides them; and a way to mask a result alike."""
     plain, observed = split_mask(images)
     if observed is None:
         return plain, lambda result: result
     return inpaint(images, None, model, **options), partial(np.ma.masked_array, mask=~observed)
+
+
+def _fill_from_themselves(
+    stack: np.ndarray, observed: np.ndarray, overlap: int, threads: int, advance: Advance
+) -> None:
+    """Fill each image (channels, height, width) by waves, learn atoms from that, and fill again."""
+    waves = MaskedCoder(wave_atoms(), min(overlap, START_OVERLAP), threads)
+    for index in _damaged(observed):
+        planes, depths = stack[index], measure_depths(observed[index])
+        fill_rings(planes, depths, [(waves, 1)], lambda count: advance(START_SHARE * count))
+        atoms = photo_atoms(max(planes, key=np.ptp), depths, threads)
+        own = waves if atoms is None else MaskedCoder(atoms, overlap, threads)
+        fill_rings(planes, depths, [(own, 1)], lambda count: advance((1 - START_SHARE) * count))
+
+
+def _fill_from_atoms(
+    stack: np.ndarray,
+    observed: np.ndarray,
+    atoms: np.ndarray,
+    overlap: int,
+    threads: int,
+    advance: Advance,
+) -> None:
+    """Atoms from other images may lack this one's patterns, so waves are averaged in."""
+    waves, given = (MaskedCoder(each, overlap, threads) for each in (wave_atoms(), atoms))
+    area = prod(given.shape)
+    coders = [(waves, 1), (given, area / (area + EVEN_AREA))]
+    for index in _damaged(observed):
+        fill_rings(stack[index], measure_depths(observed[index]), coders, advance)
+
+
+def _fill_whole_images(
+    stack: np.ndarray, observed: np.ndarray, coder: WindowCoder, advance: Advance
+) -> None:
+    ridge, damaged = RidgeFit(coder), _damaged(observed)
+    size = max(1, BATCH_PIXELS // stack[0].size)
+    for start in range(0, len(damaged), size):
+        batch = damaged[start : start + size]
+        holes = _Holes(stack[batch], observed[batch])
+        rows = (array.reshape(len(array), -1) for array in (holes.planes, ~holes.missing))
+        holes.follow(ridge(*rows).reshape(holes.planes.shape))
+        stack[batch] = holes.finish()
+        advance(np.count_nonzero(~observed[batch]))
+
+
+def _damaged(observed: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(~observed.all(axis=(1, 2)))
+
+
+def _keep_observed(
+    filled: np.ndarray, images: np.ndarray, seen: np.ndarray, channel_axis: int | None
+) -> None:
+    """Put the observed values back exactly, and hold the others within their range."""
+    np.copyto(filled, images, "unsafe", seen)
+    if channel_axis is not None:
+        filled, seen = (np.moveaxis(array, channel_axis, 0) for array in (filled, seen))
+    options: dict[str, Any] = {"axis": (-2, -1), "keepdims": True, "where": seen}
+    lowest, highest = filled.min(initial=np.inf, **options), filled.max(initial=-np.inf, **options)
+    filled.clip(lowest, highest, out=filled)
 
 
 class _Holes:
@@ -122,7 +198,7 @@ class _Holes:
             groups.setdefault(missing.tobytes(), []).append(index)
         self._splines = [(group, Spline(self.missing[group[0]])) for group in groups.values()]
 
-    def follow(self, guide: np.ndarray | float) -> None:
+    def follow(self, guide: np.ndarray) -> None:
         """Fill the holes with `guide`, plus the smooth continuation of its error around them."""
         errors = self.planes - guide
         for group, spline in self._splines:
@@ -132,19 +208,3 @@ class _Holes:
     def finish(self) -> np.ndarray:
         images = self.planes.reshape(*self._means.shape[:2], *self.planes.shape[1:])
         return images * self._spreads + self._means
-
-
-def _sharpen(holes: _Holes, coder: WindowCoder, overlap: int, verbose: bool | None) -> None:
-    """Let each round's sparse approximation guide the next fill, and average the rounds."""
-    # The spline looks two pixels beyond a hole.
-    near = maximum_filter(holes.missing, 5, axes=(1, 2))
-    cover = Cover(holes.planes.shape, coder.shape, overlap, verbose, near, coder.channels)
-    fills = []
-    for threshold in THRESHOLDS:
-
-        def approximate(rows: np.ndarray, least: float = threshold) -> tuple[np.ndarray, float]:
-            return coder.approximate(rows, coder.nonzeros, least), 1
-
-        holes.follow(cover.average(approximate, holes.planes))
-        fills.append(holes.planes[holes.missing])
-    holes.planes[holes.missing] = np.mean(fills, axis=0)

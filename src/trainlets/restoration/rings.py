@@ -9,7 +9,7 @@ from trainlets.restoration.masked_coder import REACH, MaskedCoder
 
 TILE = 512
 # Between these depths, in pixels, the rings give way to the coarser fill, as their errors add up.
-SURE_DEPTH, LAST_DEPTH = 6, 12
+SURE_DEPTH, LAST_DEPTH = 10, 14
 
 type Box = tuple[slice, slice]
 # Each coder moves the prediction so far towards its own, by its share. The first one's is 1.

@@ -1,11 +1,16 @@
 """The atoms that fill a photo's holes: waves to start with, then its own or a model's."""
 
+from math import prod
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from trainlets.dictionary.base import Dictionary
+from trainlets.images.tiles import cut_into_tiles
 from trainlets.kernels.cpu.masked_windows import MOST_ATOMS
+from trainlets.ksvd.sweep import unit_atoms
 from trainlets.restoration.masked_coder import field_covariance
+from trainlets.restoration.own_atoms import learn_atoms
 from trainlets.runtime.threads import serial_blas
 
 WAVE_SIDE = 16
@@ -14,9 +19,11 @@ WAVE_STEP, WAVE_LIMIT = 1 / 24, 0.4
 
 SIDE = 12
 N_ATOMS = 512
-N_EXAMPLES = 20_000
+MOST_EXAMPLES = 60_000
 EXAMPLES_PER_ATOM = 8
-ITERATIONS = 3
+ROUNDS, DRAWS_PER_ATOM = 3, 40
+# Examples come from those tiles of about this side that have holes.
+NEIGHBOURHOOD = 256
 # Examples are multiplied by this power of the field's covariance, so that detail shapes the atoms.
 WHITENING = -0.65
 # Fills up to this deep are good enough to learn from. Deeper ones would teach their own blur.
@@ -38,48 +45,57 @@ def wave_atoms() -> np.ndarray:
 
 def photo_atoms(plane: np.ndarray, depths: np.ndarray, threads: int) -> np.ndarray | None:
     """Atoms (n, side, side) learned from a filled plane, or None if it is too small or flat."""
-    # Here, so that other work does not wait for scikit-learn's import.
-    from trainlets.ksvd.fixed_size import KSVD
-
     if min(plane.shape) < SIDE:
         return None
-    examples = _draw_examples(plane, depths)
+    examples = _examples_near_holes(plane, depths)
     if not (count := min(N_ATOMS, len(examples) // EXAMPLES_PER_ATOM)):
         return None
+    chances = np.sqrt(np.einsum("ij,ij->i", examples, examples, dtype=np.float64))
+    chances /= chances.sum()
+
+    def draw(random: np.random.RandomState, size: int = DRAWS_PER_ATOM * count) -> np.ndarray:
+        """Windows that vary more are drawn more often."""
+        return examples[random.choice(len(examples), size, p=chances)]
+
     with serial_blas():
         variances, axes = np.linalg.eigh(field_covariance((SIDE, SIDE)))
         whiten = axes * variances**WHITENING
-        learner = KSVD(
-            count,
-            1,
-            max_iter=ITERATIONS,
-            replacement="post",
-            n_jobs=threads,
-            verbose=False,
-            random_state=0,
-        )
-        atoms = learner.fit(examples @ whiten.astype(np.float32)).components_
+        examples = examples @ whiten.astype(np.float32)
+        start = unit_atoms(draw(np.random.RandomState(1), count))
+        atoms = learn_atoms(draw, start, ROUNDS, nonzeros=1, threshold=0, n_jobs=threads)
         return (atoms @ np.linalg.inv(whiten)).reshape(-1, SIDE, SIDE)
 
 
-def _draw_examples(plane: np.ndarray, depths: np.ndarray) -> np.ndarray:
-    """Flat windows less their means, within ±1, and the likelier the more they vary."""
-    random = np.random.default_rng(0)
-    windows = sliding_window_view(plane, (SIDE, SIDE))
-    total = windows.shape[0] * windows.shape[1]
-    drawn = np.sort(random.choice(total, min(total, 4 * N_EXAMPLES), replace=False))
-    tops, lefts = np.divmod(drawn, windows.shape[1])
-    deepest = sliding_window_view(depths, (SIDE, SIDE))[tops, lefts].max(axis=(1, 2))
+def _examples_near_holes(plane: np.ndarray, depths: np.ndarray) -> np.ndarray:
+    """Flat windows that are not constant, less their means and within ±1."""
+    windows, covered = (sliding_window_view(array, (SIDE, SIDE)) for array in (plane, depths))
+    random, places = np.random.default_rng(0), []
+    # The windows of a tile reach SIDE − 1 pixels beyond its core.
+    near = [
+        (rows, columns)
+        for (rows, columns), _, _ in cut_into_tiles(windows.shape[:2], 0, NEIGHBOURHOOD)
+        if _is_partly_observed(
+            depths[rows.start : rows.stop + SIDE - 1, columns.start : columns.stop + SIDE - 1]
+        )
+    ]
+    for rows, columns in near:
+        shape = rows.stop - rows.start, columns.stop - columns.start
+        size = min(prod(shape), -(-MOST_EXAMPLES // len(near)))
+        drawn = np.unravel_index(np.sort(random.choice(prod(shape), size, replace=False)), shape)
+        places.append(np.add(drawn, [[rows.start], [columns.start]]))
+    tops, lefts = np.hstack(places)
+    deepest = covered[tops, lefts].max(axis=(1, 2))
     trusted = deepest <= max(TRUSTED_DEPTH, np.quantile(deepest, 0.25))
-    rows = windows[tops[trusted], lefts[trusted]].reshape(-1, SIDE**2)
-    spans = np.ptp(rows, axis=1)
-    rows = rows[spans > 0]
-    rows -= rows.mean(axis=1, keepdims=True)
-    rows /= spans.max()
-    rows = rows.astype(np.float32, copy=False)
-    # The shortest of exponential waiting times are a weighted sample without replacement.
-    rates = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return rows[np.argsort(-rates / random.exponential(size=len(rows)))[:N_EXAMPLES]]
+    examples = windows[tops[trusted], lefts[trusted]].reshape(-1, SIDE**2)
+    spans = np.ptp(examples, axis=1)
+    examples = examples[spans > 0]
+    examples -= examples.mean(axis=1, keepdims=True)
+    examples /= spans.max()
+    return examples.astype(np.float32, copy=False)
+
+
+def _is_partly_observed(depths: np.ndarray) -> bool:
+    return bool(depths.any() and not depths.all())
 
 
 def model_atoms(dictionary: Dictionary, shape: tuple[int, int]) -> np.ndarray:

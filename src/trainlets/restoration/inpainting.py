@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from trainlets.dictionary.conversion import DictionaryLike, as_dictionary
 from trainlets.images.planes import Layout
@@ -15,6 +14,7 @@ from trainlets.images.windows import BATCH_PIXELS, check_fit
 from trainlets.kernels.device import get_device
 from trainlets.restoration.hole_atoms import model_atoms, photo_atoms, wave_atoms
 from trainlets.restoration.masked_coder import MaskedCoder
+from trainlets.restoration.progress import progress
 from trainlets.restoration.ridge import RidgeFit
 from trainlets.restoration.rings import fill_rings, measure_depths
 from trainlets.restoration.smooth import Spline
@@ -60,7 +60,7 @@ def inpaint(
         windows, a model's atoms are cut down to 16×16 and their prediction is averaged with that of
         plane waves.
     overlap : int
-        Windows over each pixel along each axis; the time grows as its square.
+        Windows over each pixel along each axis, 2 at the least; the time grows as its square.
     channel_axis, n_jobs, verbose
         As in `reconstruct`.
     device
@@ -90,20 +90,18 @@ def inpaint(
     stack = planes.reshape(layout.count, layout.channels, *planes.shape[1:])
     overlap, threads = check_count(overlap, "overlap"), count_threads(n_jobs)
 
-    total = observed.size - np.count_nonzero(observed)
-    hidden = None if verbose is None else not verbose
-    with tqdm(total=total, delay=1, leave=False, disable=hidden) as bar:
+    with progress(observed.size - int(np.count_nonzero(observed)), verbose) as advance:
         if model is None:
             get_device(device, n_jobs)
-            _fill_from_themselves(stack, observed, overlap, threads, bar.update)
+            _fill_from_themselves(stack, observed, overlap, threads, advance)
         else:
             coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
             check_fit(planes.shape, coder.shape)
             if planes.shape[1:] == coder.shape:
-                _fill_whole_images(stack, observed, coder, bar.update)
+                _fill_whole_images(stack, observed, coder, advance)
             else:
                 atoms = model_atoms(as_dictionary(model, "model"), coder.shape)
-                _fill_from_atoms(stack, observed, atoms, overlap, threads, bar.update)
+                _fill_from_atoms(stack, observed, atoms, overlap, threads, advance)
 
     filled = layout.join(planes)
     given = given.reshape(layout.gray_shape)
@@ -162,7 +160,7 @@ def _fill_whole_images(
         rows = (array.reshape(len(array), -1) for array in (holes.planes, ~holes.missing))
         holes.follow(ridge(*rows).reshape(holes.planes.shape))
         stack[batch] = holes.finish()
-        advance(np.count_nonzero(~observed[batch]))
+        advance(int(np.count_nonzero(~observed[batch])))
 
 
 def _damaged(observed: np.ndarray) -> np.ndarray:

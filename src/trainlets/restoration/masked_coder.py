@@ -9,8 +9,6 @@ from trainlets.kernels.cpu.masked_windows import WindowModel, make_workspace, pr
 from trainlets.kernels.cpu.vectors.tiles import tiled_zeros
 from trainlets.runtime.threads import parallel_for, serial_blas
 
-# A pixel this near to a known one shares a window with it, unless the atoms are no larger.
-REACH = 2
 # In pixels: how far what the atoms leave stays correlated.
 CORRELATION_LENGTH = 2.0
 # Variances of white noise, at a window's centre and at its sides, where atoms need fit less well.
@@ -29,7 +27,8 @@ class MaskedCoder:
 
     def __init__(self, atoms: np.ndarray, overlap: int, threads: int) -> None:
         self.shape = atoms.shape[1:]
-        self._strides = [max(1, min(side // overlap, side - REACH)) for side in self.shape]
+        # Every pixel must lie well inside some window.
+        self._strides = [max(1, side // max(2, overlap)) for side in self.shape]
         self._threads = threads
         with serial_blas():
             self.model = _window_model(atoms)
@@ -63,7 +62,9 @@ class MaskedCoder:
                         totals, weights, planes, known, wanted, top, across, self.model, work
                     )
 
-            parallel_for(run, len(together), 2, self._threads)
+            parallel_for(
+                run, len(together), -(-len(together) // (2 * self._threads)) or 1, self._threads
+            )
         reached = weights > 0
         inside = reached[
             height - 1 : len(known) - height + 1, width - 1 : known.shape[1] - width + 1

@@ -1,17 +1,20 @@
 """Filling holes from the rim inwards, a ring at a time, and their cores from a coarser scale."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import distance_transform_cdt, map_coordinates
 
-from trainlets.restoration.masked_coder import REACH, MaskedCoder
+from trainlets.images.tiles import Region, Tile, cut_into_tiles
+from trainlets.restoration.masked_coder import MaskedCoder
 
-TILE = 512
+# The depths at which rings end. Thin ones predict best, but the first is wide enough to leave
+# hardly any scattered pixels for a second.
+RINGS = (0, 3, 5, 7, 9, 11, 13, 15)
 # Between these depths, in pixels, the rings give way to the coarser fill, as their errors add up.
-SURE_DEPTH, LAST_DEPTH = 10, 14
+SURE_DEPTH, LAST_DEPTH = 10, RINGS[-1]
 
-type Box = tuple[slice, slice]
 # Each coder moves the prediction so far towards its own, by its share. The first one's is 1.
 type Coders = Sequence[tuple[MaskedCoder, float]]
 
@@ -19,12 +22,11 @@ type Coders = Sequence[tuple[MaskedCoder, float]]
 def measure_depths(observed: np.ndarray) -> np.ndarray:
     """Each pixel's distance to an observed one, in a king's moves, up to `LAST_DEPTH` + 1."""
     depths = np.zeros(observed.shape, np.uint8)
-    for tile in _tiles(observed.shape):
-        if not observed[tile].all():
-            outer, inner = _widen(tile, LAST_DEPTH)
-            found = distance_transform_cdt(~observed[outer])[inner]
+    for tile in cut_into_tiles(observed.shape, LAST_DEPTH):
+        if not observed[tile.core].all():
+            found = distance_transform_cdt(~observed[tile.padded])[tile.kept]
             # It is negative where nothing is observed.
-            depths[tile] = np.where((found < 0) | (found > LAST_DEPTH), LAST_DEPTH + 1, found)
+            depths[tile.core] = np.where((found < 0) | (found > LAST_DEPTH), LAST_DEPTH + 1, found)
     return depths
 
 
@@ -35,38 +37,46 @@ def fill_rings(
     advance: Callable[[int], object] = lambda _: None,
 ) -> None:
     """Fill planes (channels, height, width) wherever `depths` is not zero, and count the pixels."""
-    tiles = [(tile, depths[tile].max()) for tile in _tiles(depths.shape)]
-    if cores := [tile for tile, deepest in tiles if deepest > SURE_DEPTH]:
+    margin = max(max(coder.shape) for coder, _ in coders) - 1
+    tiles = [(tile, depths[tile.core].max()) for tile in cut_into_tiles(depths.shape, margin)]
+    if cores := [tile.core for tile, deepest in tiles if deepest > SURE_DEPTH]:
         coarse, observed = _halve(planes, depths)
         fill_rings(coarse, measure_depths(observed), coders)
-        for tile in cores:
-            _enlarge(planes, coarse, depths, tile)
-            advance(int(np.count_nonzero(depths[tile] > LAST_DEPTH)))
-    for done in range(0, LAST_DEPTH, REACH):
+        for core in cores:
+            _enlarge(planes, coarse, depths, core)
+            advance(int(np.count_nonzero(depths[core] > LAST_DEPTH)))
+    for done, end in pairwise(RINGS):
         for tile, deepest in tiles:
-            if deepest > done:
-                advance(_fill_ring(planes, depths, coders, tile, done))
+            if deepest > done and (ring := _find_ring(depths, tile, done, end, margin)):
+                box, wanted = ring
+                _fill_ring(planes[:, *box], depths[box], depths[box] <= done, wanted, coders)
+                advance(int(np.count_nonzero(wanted)))
 
 
-def _fill_ring(planes: np.ndarray, depths: np.ndarray, coders: Coders, tile: Box, done: int) -> int:
-    """Predict a tile's pixels just deeper than `done`, from all those that are not."""
-    ring = (depths[tile] > done) & (depths[tile] <= done + REACH)
+def _find_ring(
+    depths: np.ndarray, tile: Tile, done: int, end: int, margin: int
+) -> tuple[Region, np.ndarray] | None:
+    """A box with a margin around the tile's part of a ring, and that part's mask in the box."""
+    ring = np.zeros(depths[tile.padded].shape, bool)
+    ring[tile.kept] = (depths[tile.core] > done) & (depths[tile.core] <= end)
     if not ring.any():
-        return 0
+        return None
     rows, columns = (np.flatnonzero(ring.any(axis=axis)) for axis in (1, 0))
-    rows, columns = rows + tile[0].start, columns + tile[1].start
-    box = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
-    outer, inner = _widen(box, max(max(coder.shape) for coder, _ in coders) - 1)
-    values, depths = planes[:, *outer], depths[outer]
-    known, wanted = depths <= done, np.zeros(depths.shape, bool)
-    wanted[inner] = ~known[inner] & (depths[inner] <= done + REACH)
+    top, left = max(0, rows[0] - margin), max(0, columns[0] - margin)
+    ring = ring[top : rows[-1] + margin + 1, left : columns[-1] + margin + 1]
+    top, left = top + tile.padded[0].start, left + tile.padded[1].start
+    return (slice(top, top + ring.shape[0]), slice(left, left + ring.shape[1])), ring
 
+
+def _fill_ring(
+    planes: np.ndarray, depths: np.ndarray, known: np.ndarray, wanted: np.ndarray, coders: Coders
+) -> None:
     # The coders work in float32, whatever the units and the offset.
-    seen = values[:, known]
+    seen = planes[:, known]
     lowest = seen.min(axis=1, keepdims=True)
     seen -= lowest
     span = seen.max() or 1
-    scaled = np.zeros(values.shape, np.float32)
+    scaled = np.zeros(planes.shape, np.float32)
     scaled[:, known] = seen / span
     fills = np.zeros((len(planes), np.count_nonzero(wanted)), planes.dtype)
     for coder, share in coders:
@@ -74,12 +84,8 @@ def _fill_ring(planes: np.ndarray, depths: np.ndarray, coders: Coders, tile: Box
         reached = reached[wanted]
         fills[:, reached] += share * (predicted - fills[:, reached])
     fills = fills * span + lowest
-
-    if done + REACH > SURE_DEPTH:
-        doubt = np.maximum(depths[wanted] - float(SURE_DEPTH), 0) / (LAST_DEPTH + 1 - SURE_DEPTH)
-        fills += doubt * (values[:, wanted] - fills)
-    values[:, wanted] = fills
-    return fills.shape[1]
+    doubt = np.maximum(depths[wanted] - float(SURE_DEPTH), 0) / (LAST_DEPTH + 1 - SURE_DEPTH)
+    planes[:, wanted] = fills + doubt * (planes[:, wanted] - fills)
 
 
 def _halve(planes: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -96,27 +102,9 @@ def _halve(planes: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return sums, counts > 0
 
 
-def _enlarge(planes: np.ndarray, coarse: np.ndarray, depths: np.ndarray, tile: Box) -> None:
+def _enlarge(planes: np.ndarray, coarse: np.ndarray, depths: np.ndarray, core: Region) -> None:
     """Interpolate a tile's deep pixels from the coarse planes."""
-    rows, columns = np.nonzero(depths[tile] > SURE_DEPTH)
-    places = np.stack([rows + tile[0].start, columns + tile[1].start])
+    rows, columns = np.nonzero(depths[core] > SURE_DEPTH)
+    places = np.stack([rows + core[0].start, columns + core[1].start])
     for plane, source in zip(planes, coarse, strict=True):
         plane[*places] = map_coordinates(source, places / 2 - 0.25, order=1, mode="nearest")
-
-
-def _tiles(shape: tuple[int, ...]) -> Iterator[Box]:
-    for top in range(0, shape[0], TILE):
-        for left in range(0, shape[1], TILE):
-            yield slice(top, min(top + TILE, shape[0])), slice(left, min(left + TILE, shape[1]))
-
-
-def _widen(box: Box, margin: int) -> tuple[Box, Box]:
-    """The box with a margin, and its place in that."""
-    rows, columns = box
-    top, left = max(0, rows.start - margin), max(0, columns.start - margin)
-    outer = slice(top, rows.stop + margin), slice(left, columns.stop + margin)
-    inner = (
-        slice(rows.start - top, rows.stop - top),
-        slice(columns.start - left, columns.stop - left),
-    )
-    return outer, inner

@@ -54,7 +54,8 @@ class Workspace(NamedTuple):
     gains: Array
     correlations: Array
     column: Array  # of `atoms`, for the chosen one
-    overlaps: Array  # of that column with all
+    chosen: Array  # the distinct atoms so far
+    overlaps: Array  # of each one's column with all
     scores: Array
     score_bits: Array
     fills: Array
@@ -81,7 +82,8 @@ def make_workspace(model: WindowModel, channels: int) -> Workspace:
         gains=zeros(n_atoms),
         correlations=zeros(channels, n_atoms),
         column=zeros(MOST_PIXELS),
-        overlaps=zeros(n_atoms),
+        chosen=np.zeros(MOST_STEPS, np.intp),
+        overlaps=zeros(MOST_STEPS, n_atoms),
         scores=scores,
         score_bits=scores.view(np.int32),
         fills=zeros(channels, padded),
@@ -103,13 +105,20 @@ def predict_windows(
     """Add weighted predictions of the `wanted` pixels, from a row of windows `stride` apart."""
     height, width = model.taper.shape
     for left in range(0, known.shape[1] - width + 1, stride):
+        # Pixels on a window's rim are better left to other windows.
+        needed = False
+        for i in range(height // 6, height - height // 6):
+            for j in range(width // 6, width - width // 6):
+                needed |= wanted[top + i, left + j]
+        if not needed:
+            continue
         count = n_wanted = 0
         for i in range(height):
             for j in range(width):
                 work.consulted[count] = work.wanted[n_wanted] = i * width + j
                 count += known[top + i, left + j]
                 n_wanted += wanted[top + i, left + j]
-        if count == 0 or n_wanted == 0:
+        if count == 0:
             continue
         if count > MOST_PIXELS:
             count = _keep_relevant(work, model, count, n_wanted)
@@ -195,12 +204,13 @@ def _solve_row(
 @helper
 def _pursue(work: Workspace, model: WindowModel, count: int) -> None:
     """Move atoms from the residuals into the fills. The channels choose each one together."""
-    scores, gains, bits, overlaps = work.scores, work.gains, work.score_bits, work.overlaps
+    scores, gains, bits = work.scores, work.gains, work.score_bits
     for atom in range(len(gains)):
         gains[atom] = model.priors[atom] / (work.energies[atom] + np.float32(RIDGE))
     for c in range(len(work.residuals)):
         _set(work.correlations[c], np.float32(0))
         _add_rows(work.correlations[c], work.atoms, work.residuals[c], work.spare, count)
+    n_chosen = 0
     for _ in range(MOST_STEPS):
         _set(scores, np.float32(0))
         energy = np.float32(0)
@@ -220,8 +230,15 @@ def _pursue(work: Workspace, model: WindowModel, count: int) -> None:
         shape, column = model.atoms[best], work.column
         for t in range(count):
             column[t] = _entry(work.atoms, t, best)
-        _set(overlaps, np.float32(0))
-        _add_rows(overlaps, work.atoms, column, work.spare, count)
+        # Damped steps often come back to an atom, and its overlaps are most of a step's cost.
+        work.chosen[n_chosen], slot = best, 0
+        while work.chosen[slot] != best:
+            slot += 1
+        overlaps = work.overlaps[slot]
+        if slot == n_chosen:
+            n_chosen += 1
+            _set(overlaps, np.float32(0))
+            _add_rows(overlaps, work.atoms, column, work.spare, count)
         for c in range(len(work.residuals)):
             step = np.float32(DAMPING * work.correlations[c, best] / (work.energies[best] + RIDGE))
             _add(work.residuals[c], column, -step)

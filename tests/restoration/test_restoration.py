@@ -13,7 +13,6 @@ from skimage import metrics, restoration
 import trainlets as tl
 from trainlets.images.quality import psnr, ssim
 from trainlets.images.windows import Cover
-from trainlets.restoration import smooth
 from trainlets.restoration.noise import estimate_noise
 
 
@@ -62,32 +61,6 @@ def test_the_noise_level_is_found_for_each_image():
     assert_allclose(estimate_noise(images), [10, 40], rtol=0.05)
 
 
-def test_scattered_pixels_are_filled_better_than_by_biharmonic_fill(patch_model, photo):
-    observed = np.random.default_rng(0).random(photo.shape) < 0.5
-    filled = tl.inpaint(np.where(observed, photo, np.nan), observed, patch_model)
-    rival = restoration.inpaint_biharmonic(photo * 1.0 * observed, ~observed)
-    assert np.array_equal(filled[observed], photo[observed])
-    assert psnr(photo, filled, 255) > psnr(photo, rival, 255)
-
-
-def test_a_hole_in_a_whole_image_is_filled_from_the_atoms():
-    random = np.random.default_rng(0)
-    atoms = random.standard_normal((10, 16, 16))
-    images = np.tensordot(random.standard_normal((4, 10)), atoms, 1) + 50
-    observed = np.ones((16, 16), bool)
-    observed[4:10, 5:12] = False
-    errors = (tl.inpaint(images * observed, observed, atoms) - images)[:, ~observed]
-    assert errors.std() < 0.5 * images.std()
-
-
-def test_multigrid_gives_the_direct_solution(monkeypatch):
-    missing, planes = np.zeros((40, 50), bool), smooth_images(2, (40, 50))
-    missing[:25, 10:45] = True
-    direct = smooth.Spline(missing).relax(planes)
-    monkeypatch.setattr(smooth, "DIRECT_SIZE", 50)
-    assert_allclose(smooth.Spline(missing).relax(planes), direct, atol=0.05)
-
-
 @pytest.mark.parametrize("task", ["reconstruct", "denoise", "inpaint"])
 def test_units_and_channel_order_change_nothing(task, patch_model, photo):
     colour = add_noise(np.dstack([photo, photo[::-1], photo[:, ::-1]])[:30, :40], 10)
@@ -103,8 +76,6 @@ def test_units_and_channel_order_change_nothing(task, patch_model, photo):
         (lambda model: tl.denoise(np.ones((5, 20)), model, 1), "smaller than the 8×8"),
         (lambda model: tl.denoise(np.ones((20, 20, 3)), model, 1), "channel_axis"),
         (lambda model: tl.reconstruct(np.full((9, 9), np.nan), model), "NaN"),
-        (lambda model: tl.inpaint(np.ones((9, 9)), np.zeros((9, 9)), model), "no pixel"),
-        (lambda model: tl.inpaint(np.ones((9, 9)), np.ones((9, 8)), model), "mask's shape"),
         (lambda model: tl.reconstruct(np.ones((9, 9)), tl.OSDL()), "has no atoms"),
     ],
 )

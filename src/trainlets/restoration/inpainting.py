@@ -24,7 +24,7 @@ from trainlets.runtime.types import DeviceName
 from trainlets.runtime.validation import check_count, has_mask, read_whole, split_mask
 
 # The fill that atoms are learned from needs fewer windows, and takes about this share of the time.
-START_OVERLAP, START_SHARE = 3, 0.25
+START_OVERLAP, START_SHARE = 2, 0.15
 # Atoms of this many pixels count as much as the waves. Smaller ones see too little to count more.
 EVEN_AREA = 64
 

@@ -16,7 +16,7 @@ from trainlets.kernels.cpu.vectors.tiles import (
 from trainlets.kernels.layouts import Array
 
 # The most known pixels that a window consults. Its cost grows as their square.
-MOST_PIXELS = 64
+MOST_PIXELS = 48
 MOST_STEPS = 30
 # The share of its best coefficient that a step takes, so that rival atoms get a part too.
 DAMPING = 0.35

@@ -98,7 +98,7 @@ def inpaint(
             coder = WindowCoder(model, layout, planes.dtype, n_jobs, device)
             check_fit(planes.shape, coder.shape)
             if planes.shape[1:] == coder.shape:
-                _fill_whole_images(stack, observed, coder, advance)
+                _fill_whole_images(stack, observed, RidgeFit(coder, model), advance)
             else:
                 atoms = model_atoms(as_dictionary(model, "model"), coder.shape)
                 _fill_from_atoms(stack, observed, atoms, overlap, threads, advance)
@@ -150,9 +150,9 @@ def _fill_from_atoms(
 
 
 def _fill_whole_images(
-    stack: np.ndarray, observed: np.ndarray, coder: WindowCoder, advance: Advance
+    stack: np.ndarray, observed: np.ndarray, ridge: RidgeFit, advance: Advance
 ) -> None:
-    ridge, damaged = RidgeFit(coder), _damaged(observed)
+    damaged = _damaged(observed)
     size = max(1, BATCH_PIXELS // stack[0].size)
     for start in range(0, len(damaged), size):
         batch = damaged[start : start + size]

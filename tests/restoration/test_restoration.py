@@ -34,7 +34,7 @@ def test_psnr_and_ssim_match_scikit_image(photo):
 def test_windows_that_are_left_alone_give_the_image_back(height, width, extra, overlap):
     planes = np.random.default_rng(extra).random((2, height + extra, width + extra // 2))
     cover = Cover(planes.shape, (height, width), overlap)
-    assert_allclose(cover.average(lambda rows: (rows, 1), planes), planes)
+    assert_allclose(cover.average(lambda rows: (rows, np.ones(len(rows))), planes), planes)
 
 
 def test_a_whole_image_is_its_mean_plus_its_pursuit():

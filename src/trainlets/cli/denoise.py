@@ -1,7 +1,7 @@
 """Remove white Gaussian noise, estimating its level unless it is given.
 
 Examples:
-  trainlets denoise patches.npz noisy.png --out clean.png --compare both.png
+  trainlets denoise noisy.png --out clean.png --compare both.png
   trainlets denoise faces.npz noisy_faces/ --sigma 25 --out clean_faces/
 """
 
@@ -12,7 +12,7 @@ from trainlets.cli.common import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_restoration(parser, overlap="4")
+    options.add_restoration(parser, "4 with a model, else all", needs_model=False)
     parser.add_argument(
         "--sigma",
         type=options.amount,

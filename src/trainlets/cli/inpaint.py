@@ -4,8 +4,8 @@ Pixels are missing where --missing, --observed or --box says so, and where they 
 With none of those options, the transparent pixels are missing too.
 
 Examples:
+  trainlets inpaint photo.jpg --missing scratches.png --out repaired.png
   trainlets inpaint faces.npz face.png --box 32 24 32 32 --out filled.png --compare both.png
-  trainlets inpaint patches.npz photo.jpg --missing scratches.png --out repaired.png
 """
 
 import argparse
@@ -16,7 +16,7 @@ from trainlets.cli.common import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_restoration(parser, overlap="4")
+    options.add_restoration(parser, "4", needs_model=False)
     masks = parser.add_mutually_exclusive_group()
     masks.add_argument(
         "--missing", type=Path, metavar="MASK", help="an image or .npy, white where to fill"

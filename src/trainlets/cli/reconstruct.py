@@ -11,7 +11,7 @@ from trainlets.cli.common import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_restoration(parser, overlap="1 for images of the atoms' size, else 2")
+    options.add_restoration(parser, "1 for images of the atoms' size, else 2", needs_model=True)
     parser.add_argument(
         "--nonzeros",
         type=options.count,

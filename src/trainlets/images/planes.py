@@ -71,6 +71,12 @@ class Layout:
         return np.broadcast_to(mask.astype(bool), (self.count, self.height, self.width))
 
 
+def check_colour_is_stated(shape: tuple[int, ...], channel_axis: int | None) -> None:
+    """With no atoms to fit it, a colour photo would pass for a stack of narrow gray ones."""
+    if channel_axis is None and len(shape) == 3 and shape[-1] <= 4:
+        raise ValueError(f"the shape {shape} looks like one colour photo: pass channel_axis=-1")
+
+
 def _rotate(planes: np.ndarray, rotation: np.ndarray) -> None:
     """Mix the channels of (n, channels, pixels) in place."""
     if len(rotation) > 1:

@@ -36,7 +36,7 @@ def cut_into_tiles(shape: tuple[int, ...], margin: int, side: int | None = None)
 def rewrite_in_tiles(
     planes: np.ndarray, margin: int, process: Callable[[np.ndarray, Tile], np.ndarray]
 ) -> None:
-    """Replace each tile of `planes` by what `process` makes of it, with its margins as they were."""
+    """Replace each tile of `planes` by what `process` makes of it, with its old margins."""
     waiting: list[tuple[Region, np.ndarray]] = []
     for tile in cut_into_tiles(planes.shape, margin):
         while waiting and waiting[0][0][0].stop <= tile.padded[0].start:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter
 
 from trainlets.dictionary.conversion import DictionaryLike
-from trainlets.images.planes import Layout
+from trainlets.images.planes import Layout, check_colour_is_stated
 from trainlets.images.tiles import Tile, rewrite_in_tiles
 from trainlets.images.windows import Cover, check_fit
 from trainlets.kernels.device import get_device
@@ -71,7 +71,7 @@ def denoise(
         What a masked array hides is inpainted first, and stays masked in the result.
     """
     if model is None:
-        Layout.check_colour_is_stated(np.shape(images), channel_axis)
+        check_colour_is_stated(np.shape(images), channel_axis)
     elif isinstance(model, Real):
         raise ValueError(f"the second argument is a model: for a noise level, pass sigma={model}")
     if overlap is not None:
@@ -111,7 +111,7 @@ def _denoise_image(
     units = sigmas[:, None, None]
     if coder is None:
         atoms = atoms_under_noise(planes, sigmas, n_jobs)
-        layout = Layout((np.count_nonzero(noisy), *planes.shape[1:]), 0)
+        layout = Layout((int(noisy.sum()), *planes.shape[1:]), 0)
         coder = WindowCoder(atoms, layout, planes.dtype, n_jobs, device)
         overlap = overlap or max(coder.shape)
     elif coder.channels > 1:

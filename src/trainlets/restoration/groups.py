@@ -25,9 +25,7 @@ class Pass(NamedTuple):
     ridge: float
 
 
-def find_noise(
-    noisy: np.ndarray, pilot: np.ndarray, settings: Pass, threads: int
-) -> np.ndarray:
+def find_noise(noisy: np.ndarray, pilot: np.ndarray, settings: Pass, threads: int) -> np.ndarray:
     """The noise in planes (channels, height, width), of unit variance, given a `pilot` of them.
 
     Windows are matched on the pilot's first plane.

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trainlets.dictionary.conversion import DictionaryLike, as_dictionary
-from trainlets.images.planes import Layout
+from trainlets.images.planes import Layout, check_colour_is_stated
 from trainlets.images.windows import BATCH_PIXELS, check_fit
 from trainlets.kernels.device import get_device
 from trainlets.restoration.hole_atoms import model_atoms, photo_atoms, wave_atoms
 from trainlets.restoration.masked_coder import MaskedCoder
-from trainlets.restoration.progress import progress
+from trainlets.restoration.progress import part, progress
 from trainlets.restoration.ridge import RidgeFit
 from trainlets.restoration.rings import fill_rings, measure_depths
 from trainlets.restoration.smooth import Spline
@@ -46,8 +46,8 @@ def inpaint(
 
     Overlapping windows are coded under their masks, from each hole's rim inwards, so that edges
     and stripes go on through it. The core of a wide hole is filled at a coarser scale, and is
-    smooth. An image of a model's own size is instead predicted by a ridge fit of all its atoms,
-    which can supply a whole eye.
+    smooth. An image of a model's own size is instead predicted by all its atoms at once, given
+    the statistics of their codes, which can supply a whole eye.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ def inpaint(
     channel_axis, n_jobs, verbose
         As in `reconstruct`.
     device
-        Where the ridge fit runs. Windows are always coded on the CPU.
+        Where an image of the model's size is predicted. Windows are always coded on the CPU.
 
     Returns
     -------
@@ -76,10 +76,8 @@ def inpaint(
     if mask is None and not has_mask(images):
         raise ValueError("mask is needed, unless the images are a masked array")
     images, unmasked = split_mask(images)
-    if model is None and channel_axis is None and images.ndim == 3 and images.shape[-1] <= 4:
-        raise ValueError(
-            f"the shape {images.shape} looks like one colour photo: pass channel_axis=-1"
-        )
+    if model is None:
+        check_colour_is_stated(images.shape, channel_axis)
     layout = Layout(images.shape, channel_axis)
     given = observed = layout.check_mask(np.ones(layout.gray_shape, bool) if mask is None else mask)
     if unmasked is not None:
@@ -112,12 +110,17 @@ def inpaint(
 
 def fill_masked(
     images: ArrayLike, model: DictionaryLike | None, **options: Any
-) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """Plain images, inpainted where a masked array hides them; and a way to mask a result alike."""
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray], float]:
+    """Plain images, inpainted where a masked array hides them; a way to mask a result alike; and
+    the share of the caller's progress bar that this took.
+    """
     plain, observed = split_mask(images)
     if observed is None:
-        return plain, lambda result: result
-    return inpaint(images, None, model, **options), partial(np.ma.masked_array, mask=~observed)
+        return plain, lambda result: result, 0
+    share = min(0.5, 1 - float(observed.mean()))
+    with part(share, options["verbose"]):
+        filled = inpaint(images, None, model, **options)
+    return filled, partial(np.ma.masked_array, mask=~observed), share
 
 
 def _fill_from_themselves(

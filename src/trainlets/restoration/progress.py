@@ -18,7 +18,7 @@ def progress(total: float, verbose: bool | None) -> Iterator[Callable[[float], o
     Inside a `part` of another call's work, it moves that call's bar.
     """
     with _bar(verbose) as (bar, share):
-        yield lambda amount: bar.update(min(share * amount / total, max(0, 1 - bar.n)))
+        yield lambda amount: bar.update(min(share * amount / (total or 1), max(0, 1 - bar.n)))
 
 
 @contextmanager

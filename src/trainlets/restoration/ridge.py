@@ -21,8 +21,8 @@ class RidgeFit:
     own contrast. Without any, μ is zero and Σ diagonal, which is a plain ridge.
     """
 
-    def __init__(self, coder: WindowCoder, model: DictionaryLike | None = None) -> None:
-        known = None if model is None else as_dictionary(model).statistics
+    def __init__(self, coder: WindowCoder, model: DictionaryLike) -> None:
+        known = as_dictionary(model).statistics
         self._coder, self._measured = coder, known is not None
         self._prior = CodePrior.measured(known, coder) if known else CodePrior.guessed(coder)
 

@@ -68,14 +68,18 @@ class WindowCoder:
                 f"{remedy}"
             )
         self._rotation = channel_cosines(self.channels).astype(dtype)
-        given = dictionary.for_centred_signals() if isinstance(dictionary, DenseDictionary) else model
+        given = (
+            dictionary.for_centred_signals() if isinstance(dictionary, DenseDictionary) else model
+        )
         self._atoms = prepare(given, device, n_jobs).at(dtype)
         self._device = self._atoms.device
         default = max(1, min(dictionary.shape[0] // 9, dictionary.shape[1] // 8))
         self.nonzeros = current_count(model) if hasattr(model, "n_nonzero_coefs_") else default
 
-    def approximate(self, windows: np.ndarray, nonzeros: int, threshold: float = 0) -> tuple[np.ndarray, np.ndarray]:
-        """Rows (n, pixels) as the means of their planes plus at most `nonzeros` atoms; and how many.
+    def approximate(
+        self, windows: np.ndarray, nonzeros: int, threshold: float = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Rows (n, pixels) as their planes' means plus at most `nonzeros` atoms; and how many.
 
         Pursuit stops sooner if no atom would lower the squared error by `threshold`².
         """

@@ -44,11 +44,29 @@ def add_hardware(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="cpu", help="cpu (default), or cuda with the gpu extra")
 
 
-def add_restoration(parser: argparse.ArgumentParser, overlap: str) -> None:
-    parser.add_argument("model", type=Path, help="a dictionary from `train` or `import`")
-    parser.add_argument(
-        "images", type=Path, help="an image, a folder of images, a .npy array or a face store"
+class _AfterModel(argparse.Action):
+    """A second path makes the first one a model. An optional first could not precede an option."""
+
+    def __call__(self, _: object, args: argparse.Namespace, path: object, *__: object) -> None:
+        if path is not None:
+            args.model, args.images = args.images, path
+
+
+def add_restoration(parser: argparse.ArgumentParser, overlap: str, needs_model: bool) -> None:
+    model, images = (
+        "a dictionary from `train` or `import`",
+        "an image, a folder of images, a .npy array or a face store",
     )
+    if needs_model:
+        parser.add_argument("model", type=Path, help=model)
+        parser.add_argument("images", type=Path, help=images)
+    else:
+        parser.usage = "%(prog)s [model] images [options]"
+        images += f". Each learns its own atoms, unless a model comes first: {model}"
+        parser.add_argument("images", type=Path, help=images)
+        parser.add_argument(
+            "model", type=Path, nargs="?", action=_AfterModel, help=argparse.SUPPRESS
+        )
     parser.add_argument(
         "--out", type=Path, help="the result: an image or .npy file, or a folder for a folder"
     )

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from trainlets.cli.common.before_after import Comparison
 from trainlets.cli.common.messages import complain, describe, say
@@ -33,6 +32,7 @@ from trainlets.images.windows import BATCH_PIXELS
 from trainlets.io.images.eight_bit import list_photos
 from trainlets.io.images.full_depth import has_several_pages
 from trainlets.io.models import load
+from trainlets.restoration import progress
 
 
 @dataclass
@@ -70,26 +70,36 @@ def restore_files(
     check_outputs([*targets.values(), args.compare], inputs, args.force)
     if args.compare:
         check_suffix(args.compare, PICTURE_SUFFIXES, "a picture")
-    options = {"model": load(args.model), "n_jobs": args.cores, "device": args.device}
+    options = {
+        "model": args.model and load(args.model),
+        "n_jobs": args.cores,
+        "device": args.device,
+    }
     options |= {"overlap": args.overlap} if args.overlap else {}
     comparison = Comparison() if args.compare else None
+
+    def restore_file(source: Path, target: Path | None) -> None:
+        stack = read_stack(source, args.channel_axis)
+        like = replace(stack, alpha=None) if fills_transparency else stack
+        if target:
+            check_format(like, target)
+        chunks = _restore_stack(source, stack, restore, options, comparison)
+        if target:
+            write_stack(chunks, like, target)
+        else:
+            deque(chunks, maxlen=0)
+
     failures = 0
-    for source, target in tqdm(targets.items(), unit="file", delay=1, leave=False, disable=None):
-        try:
-            stack = read_stack(source, args.channel_axis)
-            like = replace(stack, alpha=None) if fills_transparency else stack
-            if target:
-                check_format(like, target)
-            chunks = _restore_stack(source, stack, restore, options, comparison)
-            if target:
-                write_stack(chunks, like, target)
-            else:
-                deque(chunks, maxlen=0)
-        except (ValueError, OSError) as error:
-            if not folder:
-                raise
-            complain(f"skipped: {describe(error)}")
-            failures += 1
+    with progress.part(1, verbose=None):
+        for source, target in targets.items():
+            with progress.part(1 / len(targets), verbose=None):
+                try:
+                    restore_file(source, target)
+                except (ValueError, OSError) as error:
+                    if not folder:
+                        raise
+                    complain(f"skipped: {describe(error)}")
+                    failures += 1
     if comparison and comparison.pairs:
         write_picture(comparison.draw(), args.compare)
     if failures:
@@ -124,19 +134,18 @@ def _restore_stack(
     step = max(1, BATCH_PIXELS // math.prod(stack.pixels.shape[1:]))
     options = options | {"channel_axis": stack.channel_axis}
     measures: dict[str, list[float]] = {}
-    with tqdm(total=total, unit="image", leave=False, disable=total <= step or None) as progress:
-        for start in range(0, total, step):
-            part = slice(start, min(start + step, total))
-            try:
+    for start in range(0, total, step):
+        part = slice(start, min(start + step, total))
+        try:
+            with progress.part((part.stop - start) / total, verbose=None):
                 result = restore(stack, part, options)
-            except ValueError as error:
-                raise ValueError(f"{source}: {error}") from error
-            after = cast(result.after, stack.pixels.dtype)
-            for label, values in result.measures.items():
-                measures.setdefault(label, []).extend(values)
-            if comparison:
-                comparison.add(stack.pixels[part], after, result.observed)
-            yield after
-            progress.update(len(after))
+        except ValueError as error:
+            raise ValueError(f"{source}: {error}") from error
+        after = cast(result.after, stack.pixels.dtype)
+        for label, values in result.measures.items():
+            measures.setdefault(label, []).extend(values)
+        if comparison:
+            comparison.add(stack.pixels[part], after, result.observed)
+        yield after
     report = ", ".join(label.format(np.mean(values)) for label, values in measures.items())
     say(f"{source}: {report}" + (f" (mean of {total} images)" if total > 1 else ""))

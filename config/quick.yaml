@@ -5,6 +5,7 @@ device: cpu
 tables: null
 # This scale is too small to judge the report's claims, so it has one seed and no controls.
 judge: false
+publish: {parts: [], margins_from: null, folder: published, max_mb: 15}
 
 sources: [orl]
 photos: null

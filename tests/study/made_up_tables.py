@@ -35,6 +35,7 @@ def made_up(effect, confound=0.0, noise=0.001, seed=0):
 
     def table(rows):
         frame = pd.DataFrame([row | {"seed": seed} for row in rows for seed in range(3)])
+        frame = frame.assign(processor="one", projected=False)
         for column in sorted(MEASURED & {*frame}):
             frame[column] *= np.exp(random.normal(0, noise, len(frame)))
         return frame

@@ -1,12 +1,15 @@
 """Each claim of the report is judged on made-up results whose verdict is known."""
 
+import re
+
 import pandas as pd
 import pytest
+import scipy.stats
 from study.made_up_tables import made_up
 
 from trainlets.study.findings import as_lines, findings
-from trainlets.study.report.claims import CLAIMS, UNJUDGED
-from trainlets.study.verdicts import Verdict, judge_claims, leave_unjudged
+from trainlets.study.report.claims import CLAIMS, UNJUDGED, experiment2
+from trainlets.study.verdicts import Lender, Verdict, judge_claims, leave_unjudged
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE, NOT_TESTABLE = Verdict
 # The claims that are about neither SP nor variant A.
@@ -135,3 +138,51 @@ def test_the_papers_are_counted_apart_and_a_failed_control_is_said():
         "Reproduced as made, but not by its control:",
         "Low memory is SP's fundamental advantage over OMP.",
     ]
+
+
+def judged_with(**changes):
+    """Judge the results as published, once those columns are changed for a few of the runs."""
+    tables = made_up(1)
+    for table in filter(lambda each: "label" in each, tables.values()):
+        chosen = table["label"].isin(["B", "C", "F", "SP", "OMP_parallel"])
+        for column in changes.keys() & {*table}:
+            table[column] = table[column].mask(chosen, changes[column])
+    return judged(tables)
+
+
+def test_the_claims_that_read_a_clock_say_if_it_is_projected_and_need_one_processor():
+    projected = judged_with(projected=True)
+    slower = judged_with(seconds=lambda old: 2 * old, step_seconds=lambda old: 2 * old)
+    claims, controls = (
+        set(slower.index[slower[column] != projected[column].str.split(". The clock").str[0]])
+        for column in ("measured", "control")
+    )
+    # Its rival's time is spent before any claim is measured.
+    claims.add("sp-dictionary-at-equal-time")
+    assert len(claims) == 12
+    for column, expected in (("note", claims), ("control", controls)):
+        assert set(projected.index[projected[column].str.contains("projected")]) == expected
+
+    mixed = judged_with(processor="another")
+    assert others_than(mixed, "verdict", REPRODUCED) == claims
+    assert others_than(mixed, "control_verdict", REPRODUCED) == controls
+    assert mixed["note"][list(claims)].str.contains("unlike processors: another; one").all()
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(0.001, REPRODUCED), (0.5, INCONCLUSIVE)])
+def test_one_seed_borrows_its_margin_and_says_so(noise, verdict):
+    tables, lender = made_up(1), Lender("medium", made_up(0, noise=noise))
+    one = {name: table[table["seed"] == 0] for name, table in tables.items() if name != "data"}
+    table = judge_claims(experiment2.CLAIMS, tables | one, lender).set_index("id")
+    for column in ("note", "control"):
+        assert table[column].str.contains("One seed: the margin is borrowed from the 3").all()
+    row = table.loc["sp-atoms-used-unevenly"]
+    assert (row["verdict"], row["control_verdict"], row["seeds"]) == (verdict, verdict, 1)
+
+    atoms = lender.tables["experiment2_atoms"].query("group == 'experiment2'")
+    uses = atoms.pivot(index="seed", columns="label", values="use_variation")[["SP", "OMP"]]
+    margin = scipy.stats.t.ppf(0.975, 2) * (uses["SP"] - uses["OMP"]).std() / uses.mean().max()
+    _, low, high = map(float, re.findall(r"(-?[\d.]+)%", row["measured"]))
+    assert (high - low) / 2 == pytest.approx(100 * margin, abs=0.1)
+    with_all_seeds = judge_claims(experiment2.CLAIMS, tables, lender)
+    pd.testing.assert_frame_equal(with_all_seeds, judge_claims(experiment2.CLAIMS, tables))

@@ -26,6 +26,7 @@ def history(seed, steps, offset=0.0):
     columns = {"step": step, "sweep": step / 3, "examples": 10 * step, "seconds": step + offset}
     tested = (step % 3 == 0) | (step == steps)
     more = {"cleared": step % 3 == 0, "gram": True, "peak_mb": 300}
+    more |= {"processor": "one", "projected": False}
     errors = {"train_rmse": 20.0 - step, "test_rmse": np.where(tested, 30 - step + offset, np.nan)}
     return pd.DataFrame(about | columns | errors | {"replaced": 2 * (step == 3)} | more)
 

@@ -126,7 +126,7 @@ def test_a_killed_run_resumes_its_own_checkpoint_and_no_other(
             with pytest.raises(KeyboardInterrupt):
                 train(each, tmp_path)
     saved = []
-    for path in (tmp_path / "checkpoints").iterdir():
+    for path in (tmp_path / "checkpoints").glob("*.npz"):
         with np.load(path) as checkpoint:
             saved.append(checkpoint["history.seconds"][0])
     with caplog.at_level(logging.INFO, "trainlets"):

@@ -2,7 +2,7 @@
 name: miniature
 judge: true
 photos: photos
-faces: {n_test: 4, test_per_person: 2}
+faces: {n_test: 4, test_per_person: 2, max_photos: 40}
 defaults: {batch_size: 8, n_sweeps: 2, test: 4}
 experiment1:
   settings: {train: 24, n_components: 12, n_nonzero_coefs: 3}
@@ -20,6 +20,7 @@ experiment1:
 experiment2:
   settings:
     {train: 24, n_components: 16, atom_nonzeros: 20, n_nonzero_coefs: 4, batch_size: 8, clearing_subset: 4}
+  runs: {SP: {projected: 2}, SP_Gram: {same_run_as: SP}}
 lighter: {atoms: [16, 32], runs: {SP_Gram: null, OMP_no_Gram_parallel: null}}
 evaluation: {percentages: [0.012, 0.024, 0.048], atoms_shown: 4}
 beyond:

@@ -16,7 +16,7 @@ from trainlets.study.jobs.forecast import expected_faces
 from trainlets.study.jobs.locks import mark_live
 from trainlets.study.report import costs
 from trainlets.study.report.figures import report_figures
-from trainlets.study.report.names import PUBLISHED_RUN, Label, Table, stock_first
+from trainlets.study.report.names import PUBLISHED_RUN, Label, Table, is_coded, stock_first
 from trainlets.study.report.plan import Experiment, Group, RunName, plan_lighter, plan_runs
 from trainlets.study.slides.figures import slides_figures
 
@@ -42,6 +42,9 @@ RESULTS = f"results/{NAME}"
 TABLES = f"{RESULTS}/tables"
 LOGS = f"{RESULTS}/logs"
 FIGURES = f"figures/{NAME}"
+PUBLISHING = bool(config["publish"]["parts"])
+# A priority above that of any training, for the jobs that lead to a published record.
+BEFORE_TRAINING = 3 * PUBLISHING
 GPUS = int(config["device"] == "cuda")
 # A device is opened by name, so no import leads a fingerprint to its code.
 DEVICE_CODE = ["trainlets.kernels.gpu"] * GPUS
@@ -59,6 +62,10 @@ def job_code(script, *modules):
     """A rerun trigger for a job's script, and for the modules named with all that they import."""
     path = Path(workflow.basedir, "workflow", "scripts", f"{script}.py")
     return [fingerprint_imports([script], {script: path}.get), code_fingerprint(*modules)]
+
+
+def rule_name(verb, subject):
+    return re.sub(r"\W", "_", f"{verb}_{subject}")
 
 
 def figure_files(section=None):

@@ -1,6 +1,5 @@
+from trainlets.study.report.histories import summary_kinds
 from trainlets.study.report.plan import coefficient_counts
-
-HISTORY_TABLES = [Table.RESULTS, Table.TESTS, Table.CURVES]
 
 
 rule data_summary:
@@ -30,11 +29,6 @@ rule data_summary:
         "../scripts/data_summary.py"
 
 
-EXTRA_TABLES = {
-    Experiment.ONE: [Table.DIFFERENCES],
-    Experiment.BEYOND: [Table.EFFECTS] * any(config["beyond"]["vary"].values()),
-}
-
 for experiment in filter(runs_of, Experiment):
     own = runs_of(experiment)
     beside = (
@@ -47,7 +41,7 @@ for experiment in filter(runs_of, Experiment):
         input:
             histories=histories(beside + own),
         output:
-            **tables_of(experiment, *HISTORY_TABLES, *EXTRA_TABLES.get(experiment, [])),
+            **tables_of(experiment, *summary_kinds(own)),
             histories=[f"{RESULTS}/runs/{run.name}/history.csv" for run in own],
         log:
             f"{LOGS}/summarise_{experiment}.log",
@@ -111,8 +105,8 @@ if runs_of(Experiment.ONE):
 
 
 COUNTS = coefficient_counts(config["evaluation"]["percentages"])
-# Experiment 2's other runs only measure time. Figure 20 sets its two beside Experiment 3's.
-RIVALS = [run for run in runs_of(Experiment.TWO) if not run.bound_by_time]
+RIVALS = list(filter(is_coded, runs_of(Experiment.TWO)))
+# Figure 20 sets these two beside Experiment 3's.
 REPORTS_PAIR = [run for run in RIVALS if run.label in (Label.SP, Label.OMP)]
 
 for experiment, own, others in [

@@ -35,6 +35,7 @@ for what, files in FETCHES.items():
                 absent,
             log:
                 f"data/logs/fetch_{what}.log",
+            priority: BEFORE_TRAINING
             localrule: True
             conda:
                 ENV
@@ -77,6 +78,7 @@ rule crop_faces:
         f"{LOGS}/crop_{{store}}.log",
     wildcard_constraints:
         store="|".join(PLANS),
+    priority: BEFORE_TRAINING
     conda:
         ENV
     # A small collection is done before more workers have started, and would only wait for cores.

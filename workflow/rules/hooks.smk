@@ -35,12 +35,20 @@ def say_forecast():
             [COSTED[run.name] for run in job.params.runs]
             for job in jobs
             if "counts" in job.params.keys()
+        ]
+        + [
+            [run for run in runs_to_record(job.wildcards) if is_coded(run) and not run.same_run_as]
+            for job in jobs
+            if job.rule.name == "record_run" and is_coded(leader_of(job.wildcards))
         ],
         crops=any(job.rule.name == "crop_faces" for job in jobs),
     )
     if SCALE != "quick" and (due.runs or due.crops):
         lines = forecast(due, config, RUNS, PLANS["faces"], Path(FACE_SUMMARY), workflow.cores)
         logger.warning("\n".join(lines))
+    if PUBLISHING:
+        for line in CONTENTS.processor_warnings(due.runs):
+            logger.warning(line)
 
 
 def say_plan():
@@ -60,6 +68,8 @@ def say_findings():
         lines.append(f"Open {RESULTS}/claims.html for the evidence behind each verdict.")
     if made & set(figure_files()):
         lines.append(f"The figures are in {FIGURES}/.")
+    if any(job.rule.name == "redraw" for job in workflow.dag.jobs):
+        lines.append(Path(REDRAW_LOG).read_text(encoding="utf-8").strip())
     logger.info("\n".join(lines))
 
 

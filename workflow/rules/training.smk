@@ -5,14 +5,15 @@ wildcard_constraints:
     seed=r"\d+",
 
 
-for run in RUNS.values():
+for run in [run for run in RUNS.values() if not run.same_run_as]:
     folder = f"{RESULTS}/runs/{run.name}"
     # Where its time is judged, even a serial run takes every core, so that no job runs beside it.
-    reserved = workflow.cores if run.alone and (config["judge"] or not run.serial) else 1
+    takes_all = config["judge"] or run.projected or not run.serial
+    reserved = workflow.cores if run.alone and takes_all else 1
 
     rule:
         name:
-            re.sub(r"\W", "_", f"train_{run.name}")
+            rule_name("train", run.name)
         input:
             split=SPLIT,
             cfd=CFD_STORE if run.experiment == Experiment.THREE else [],
@@ -47,6 +48,34 @@ for run in RUNS.values():
             checkpoints=f"{RESULTS}/checkpoints/{run.name}/seed{{seed}}",
         script:
             "../scripts/train.py"
+
+
+for run in [run for run in RUNS.values() if run.same_run_as]:
+    folder, source = (f"{RESULTS}/runs/{run.group}/{each}" for each in (run.label, run.same_run_as))
+
+    rule:
+        name:
+            rule_name("copy", run.name)
+        input:
+            history=f"{source}/steps/seed{{seed}}.csv",
+            model=f"{source}/models/seed{{seed}}.npz",
+        output:
+            history=f"{folder}/steps/seed{{seed}}.csv",
+            model=f"{folder}/models/seed{{seed}}.npz",
+        log:
+            f"{LOGS}/train/{run.name}/seed{{seed}}.log",
+        priority: BEFORE_TRAINING
+        localrule: True
+        conda:
+            ENV
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        params:
+            label=run.label,
+            code=job_code("copy_run", "trainlets.study.report.clocks"),
+        script:
+            "../scripts/copy_run.py"
 
 
 if LIGHTER:

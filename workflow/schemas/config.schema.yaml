@@ -13,6 +13,17 @@ properties:
   device: {enum: [cpu, cuda]}
   tables: {type: [string, "null"], minLength: 1}
   judge: {type: boolean}
+  publish:
+    type: object
+    additionalProperties: false
+    properties:
+      parts:
+        type: array
+        uniqueItems: true
+        items: {enum: [experiment1, experiment2, experiment3, beyond, slides]}
+      margins_from: {type: [string, "null"], minLength: 1}
+      folder: {type: string, minLength: 1}
+      max_mb: {type: number, exclusiveMinimum: 0}
   defaults: {$ref: "#/$defs/run"}
   experiment1:
     type: object
@@ -114,6 +125,8 @@ $defs:
       min_atom_share: {$ref: "#/$defs/share"}
       alone: {type: boolean}
       steps: {$ref: "#/$defs/count"}
+      projected: {type: integer, minimum: 0, maximum: 1000}
+      same_run_as: {type: [string, "null"]}
       # The rest go to OSDL.
       pursuit:
         $ref: "#/$defs/part"

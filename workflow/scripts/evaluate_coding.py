@@ -17,7 +17,8 @@ options = {"n_jobs": snakemake.threads, "device": params.device}
 
 tables = evaluation.atom_portraits(own, faces, params.atoms_shown, **options)
 tables["errors"] = evaluation.compression(trained, faces, params.counts, **options)
-tables["compression"] = evaluation.compression_curves(tables["errors"], train, faces, params.counts)
+baselines = evaluation.baseline_curves(train, faces, params.counts)
+tables["compression"] = evaluation.compression_curves(tables["errors"], baselines)
 tables["reconstructions"] = evaluation.reconstructions(own, faces, params.counts, **options)
 for name, table in tables.items():
     write_table(table, snakemake.output[name])

@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "targets",
         nargs="*",
         metavar="TARGET",
-        help="faces, experiment1, experiment2, experiment3, slides, beyond, own, figures, check or "
-        "a file (default: everything); after --, any option of Snakemake's",
+        help="faces, experiment1, experiment2, experiment3, slides, beyond, own, figures, check, "
+        "publish, redraw or a file (default: everything); after --, any option of Snakemake's",
     )
     parser.add_argument("-c", "--cores", default="all", help="cores to use (default: all)")
     for name, metavar, text in (

@@ -72,7 +72,7 @@ class StorePlan:
 
 
 def plan_stores(config: dict[str, Any]) -> dict[str, StorePlan]:
-    """The study's "faces", and "cfd" if the user has it."""
+    """The study's "faces", "cfd" if the user has it, and "orl" for pictures to publish."""
     # The config has no `size` or `colour`: the experiments are those of 128×128 gray faces.
     names = {key.name for key in fields(CropSettings)} - {"size", "colour"}
     settings = CropSettings(**{name: config["faces"][name] for name in names})
@@ -82,6 +82,8 @@ def plan_stores(config: dict[str, Any]) -> dict[str, StorePlan]:
         plans = {"faces": StorePlan(list(config["sources"]), _paths(config["megaface"]), settings)}
     if config["cfd"]:
         plans["cfd"] = StorePlan([], _paths(config["cfd"]), settings)
+    if config["publish"]["parts"]:
+        plans["orl"] = StorePlan(["orl"], [], settings)
     return plans
 
 

@@ -58,7 +58,9 @@ def _draw_panel(
     longest = max(curve["seconds"].max() for curve in curves.values())
     unit, seconds = ("h", 3600) if longest > 7200 else ("min", 60) if longest > 300 else ("s", 1)
     x, kind, y = *panel, f"{panel[1]}_rmse"
-    name, size = (f"Training time ({unit})", seconds)
+    projected = [line.name for line, curve in curves.items() if curve.iloc[0].get("projected")]
+    name, size = f"Training time ({unit})", seconds
+    name += plain(f", projected for {', '.join(projected)}") * bool(projected)
     if x == "examples":
         name, size = "Examples seen (thousands)", 1000
     for line, curve in curves.items():
@@ -96,10 +98,14 @@ def _legend(curves: Mapping[Line, pd.DataFrame], ringed: Mapping[str, int]) -> l
     from matplotlib.lines import Line2D
 
     entries = []
+    processors = {curve.iloc[0].get("processor") for curve in curves.values()}
     for line, curve in curves.items():
         first = curve.iloc[0]
         threads = f"{first['threads']} thread{'s' * int(first['threads'] > 1)}"
         words = [line.words] * bool(line.words) + ["GPU" if first["device"] == "cuda" else threads]
+        words += ["projected clock"] * bool(first.get("projected"))
+        if len(processors) > 1:
+            words.append(f"timed on {first['processor']}")
         entries.append(Line2D([], [], label=plain(f"{line.name}: {'; '.join(words)}"), **line.look))
     sign: dict[str, Any] = {"color": GREY, "linestyle": "", "markersize": 7}
     entries.append(Line2D([], [], marker="*", label="End of a sweep", **sign))

@@ -59,6 +59,6 @@ class Figure:
         return f"Scale: {scale} · {data}"
 
     def draw(self, inputs: Tables, scale: str, paths: Mapping[str, str]) -> None:
-        """`paths` holds a file for each of the `formats`."""
+        """`paths` holds a file for each of the `formats` that is wanted."""
         picture = self.plot(**{name: inputs[name] for name in self.tables})
         save_figure(picture, paths.values(), self.title, self.stamp(inputs, scale))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,6 +42,8 @@ class Comparison:
     first: pd.Series
     second: pd.Series
     floor: float
+    # Half the width of the interval of a single seed, if other runs have lent one.
+    margin: float = math.nan
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -51,10 +53,18 @@ class Comparison:
     def differences(self) -> pd.Series:
         return self.pairs["second"] - self.pairs["first"]
 
-    @property
+    @cached_property
     def gain(self) -> Interval:
         """By how much the first is lower, as a share of the larger mean."""
-        return interval(self.differences.to_numpy() / (self.pairs.mean().abs().max() or 1))
+        found = interval(self.differences.to_numpy() / (self.pairs.mean().abs().max() or 1))
+        if math.isnan(self.margin):
+            return found
+        return Interval(found.mean, found.mean - self.margin, found.mean + self.margin)
+
+    @property
+    def margin_of_one(self) -> float:
+        """The margin that these seeds would give to the gain of a single seed."""
+        return (self.gain.high - self.gain.mean) * math.sqrt(len(self.pairs))
 
     @property
     def verdict(self) -> Verdict:
@@ -85,6 +95,7 @@ def conclude(
     what: str,
     parts: Mapping[str, Comparison],
     combine: Callable[[Iterable[Verdict]], Verdict] = all_of,
+    note: str = "",
 ) -> Finding:
     """Judge a claim by its `parts`, each named by where it was measured."""
     verdicts = [part.verdict for part in parts.values()]
@@ -96,10 +107,18 @@ def conclude(
         tally = f" holds in {held} of {len(parts)} cases and fails in {failed}. The extremes:"
     measured = "; ".join(f"{parts[name]} {name}".strip() for name in shown)
     seeds = min(len(part.pairs) for part in parts.values())
+    lacks_interval = any(math.isnan(part.gain.low) for part in parts.values())
+
+    def with_margin(margin: float, words: str) -> Finding:
+        lent = {name: replace(part, margin=margin) for name, part in parts.items()}
+        return conclude(what, lent, combine, f"{words} {note}")
+
     return Finding(
         f"{what}:{tally} {measured}",
         combine(verdicts),
         seeds,
         float(np.fmax.reduce([part.differences.std() for part in parts.values()])),
-        f"An interval needs {FEWEST_SEEDS} paired seeds." * (seeds < FEWEST_SEEDS),
+        (f"An interval needs {FEWEST_SEEDS} paired seeds. " * lacks_interval + note).strip(),
+        float(np.max([part.margin_of_one for part in parts.values()])),
+        with_margin,
     )

@@ -11,8 +11,11 @@ from typing import Any
 import psutil
 
 from trainlets.runtime.code_hashes import code_fingerprint
+from trainlets.study.processor import processor_name
 
 _PACKAGES = "trainlets numpy scipy numba pywavelets scikit-learn mediapipe matplotlib snakemake"
+# An edit elsewhere, as to the docs or the published folder, changes no result.
+_CODE = ["src", "workflow", "config", "profiles", "Snakefile"]
 
 
 def provenance(root: Path, config: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,6 +31,7 @@ def provenance(root: Path, config: Mapping[str, Any], data: Mapping[str, Any]) -
         },
         "machine": {
             "system": f"{platform.system()} {platform.machine()}",
+            "processor": processor_name(),
             "processors": psutil.cpu_count(),
             "memory (GiB)": round(psutil.virtual_memory().total / 2**30),
         },
@@ -38,8 +42,13 @@ def provenance(root: Path, config: Mapping[str, Any], data: Mapping[str, Any]) -
 
 def _commit(root: Path) -> str:
     if (root / ".git").exists():
-        command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or "unknown"
+        commit = _git(root, "describe", "--always", "--abbrev=40") or "unknown"
+        return commit + "-dirty" * bool(_git(root, "status", "--porcelain", "--", *_CODE))
     # pip records the commit of a package that it installed from git.
     origin = json.loads(metadata.distribution("trainlets").read_text("direct_url.json") or "{}")
     return origin.get("vcs_info", {}).get("commit_id", "unknown: not installed from git")
+
+
+def _git(root: Path, *arguments: str) -> str:
+    command = ["git", "--no-optional-locks", "-C", str(root), *arguments]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()

@@ -19,6 +19,7 @@ class TableFigure(Figure):
 
     def draw(self, inputs: Tables, scale: str, paths: Mapping[str, str]) -> None:
         frames = self.plot(**{name: inputs[name] for name in self.tables})
-        pictures = [paths[kind] for kind in Figure.formats]
+        pictures = [path for kind, path in paths.items() if kind != "tex"]
         save_figure(draw_tables(frames), pictures, self.title, self.stamp(inputs, scale))
-        Path(paths["tex"]).write_text(as_latex(frames), encoding="utf-8")
+        if "tex" in paths:
+            Path(paths["tex"]).write_text(as_latex(frames), encoding="utf-8")

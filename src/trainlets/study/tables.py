@@ -17,11 +17,14 @@ Tables = Mapping[str, Any]
 Arrays = Mapping[str, np.ndarray]
 
 
-def write_table(table: pd.DataFrame | Mapping[str, Any], path: PathLike) -> None:
-    """Write a data frame as CSV, and a mapping as JSON or NPZ by the file's suffix."""
+def write_table(
+    table: pd.DataFrame | Mapping[str, Any], path: PathLike, digits: int | None = None
+) -> None:
+    """Write a data frame as CSV, to so many `digits`, and a mapping as JSON or NPZ by suffix."""
     with atomic_write(path) as file:
         if isinstance(table, pd.DataFrame):
-            table.to_csv(file, index=False, lineterminator="\n")
+            numbers = f"%.{digits}g" if digits else None
+            table.to_csv(file, index=False, lineterminator="\n", float_format=numbers)
         elif Path(path).suffix == ".json":
             file.write(json.dumps(table, indent=2).encode())
         else:

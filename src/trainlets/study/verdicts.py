@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -35,6 +36,17 @@ class Finding:
     seeds: int = 0
     spread: float = math.nan
     note: str = ""
+    # What its seeds can lend to a study of one seed: the widest margin of its parts.
+    margin: float = math.nan
+    # Judges it again within such a margin, and with the words that say so.
+    with_margin: Callable[[float, str], "Finding"] | None = field(default=None, compare=False)
+
+
+class Lender(NamedTuple):
+    """Another study, whose seeds give the margins for runs that have only one."""
+
+    name: str
+    tables: Tables
 
 
 Measure = Callable[[Tables], Finding]
@@ -83,9 +95,12 @@ def any_of(verdicts: Iterable[Verdict]) -> Verdict:
     return Verdict.NOT_REPRODUCED if found == {Verdict.NOT_REPRODUCED} else Verdict.INCONCLUSIVE
 
 
-def judge_claims(claims: Iterable[Claim], tables: Tables) -> pd.DataFrame:
+def judge_claims(
+    claims: Iterable[Claim], tables: Tables, lender: Lender | None = None
+) -> pd.DataFrame:
     """Measure each claim and its control, and return the rows of `claims.csv`."""
-    return pd.DataFrame([vars(claim) | _judge(claim, tables) for claim in claims], columns=COLUMNS)
+    rows = [vars(claim) | _judge(claim, tables, lender) for claim in claims]
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def leave_unjudged(claims: Iterable[Claim], reason: str) -> pd.DataFrame:
@@ -93,24 +108,31 @@ def leave_unjudged(claims: Iterable[Claim], reason: str) -> pd.DataFrame:
     return pd.DataFrame([vars(claim) | row for claim in claims], columns=COLUMNS)
 
 
-def _judge(claim: Claim, tables: Tables) -> dict[str, object]:
-    found = _measure(claim.measure, tables)
+def _judge(claim: Claim, tables: Tables, lender: Lender | None) -> dict[str, object]:
+    found = _measure(claim.measure, tables, lender)
     notes = [found.note]
     if found.measured:
         notes.append(claim.note if isinstance(claim.note, str) else claim.note(tables))
     row = vars(found) | {"spread": float(f"{found.spread:.2g}"), "control": ""}
     row["note"] = " ".join(filter(None, notes))
     if claim.control and claim.control.measure:
-        control = _measure(claim.control.measure, tables)
-        words = f"{claim.control.words}: {control.measured or control.note}"
+        control = _measure(claim.control.measure, tables, lender)
+        said = ". ".join(filter(None, [control.measured, control.note]))
+        words = f"{claim.control.words}: {said}"
         return row | {"control": words, "control_verdict": control.verdict}
     if claim.control and found.measured:
         return row | {"control": claim.control.words, "control_verdict": found.verdict}
     return row
 
 
-def _measure(measure: Measure, tables: Tables) -> Finding:
+def _measure(measure: Measure, tables: Tables, lender: Lender | None = None) -> Finding:
     try:
-        return measure(tables)
+        found = measure(tables)
     except NotTestable as reason:
         return Finding("", Verdict.NOT_TESTABLE, note=str(reason))
+    if lender and found.with_margin and found.seeds == 1 and found.verdict == Verdict.INCONCLUSIVE:
+        lent = _measure(measure, lender.tables)
+        if math.isfinite(lent.margin):
+            words = f"One seed: the margin is borrowed from the {lent.seeds} of {lender.name}."
+            return found.with_margin(lent.margin, words)
+    return found

@@ -36,6 +36,7 @@ def check_settings(config: Mapping[str, Any], runs: Iterable[Run]) -> None:
     for run in runs:
         try:
             _check_run(run)
+            _check_projected(run, config["device"])
         except ValueError as error:
             raise ValueError(f"{run.name}: {error}") from None
         for role in _ROLES:
@@ -76,6 +77,20 @@ def _check_run(run: Run) -> None:
     ):
         if value > limit:
             raise ValueError(f"{name} is {value}, above {meaning} ({limit})")
+
+
+def _check_projected(run: Run, device: str) -> None:
+    if run.group == Group.LIGHTER and (run.projected or run.same_run_as):
+        raise ValueError("its steps are all timed, so it takes neither projected nor same_run_as")
+    needs = {
+        "device=cpu": device == "cpu",
+        "alone: true": run.alone,
+        "update: published": run.settings["update"] == "published",
+        "thresholding: atomwise": run.settings["thresholding"] == "atomwise",
+        "no max_time or time_of": not run.bound_by_time,
+    }
+    if run.projected and (unmet := [need for need, met in needs.items() if not met]):
+        raise ValueError(f"a projected clock needs {', '.join(unmet)}")
 
 
 def _check_part(role: str, run: Run) -> None:

@@ -13,6 +13,7 @@ def expand_paths(config: dict[str, Any]) -> None:
         (config, ("tables", "photos", "megaface", "cfd")),
         (config["faces"], ("models",)),
         (config["slides"], ("photos",)),
+        (config["publish"], ("folder",)),
     ):
         for key in keys:
             if isinstance(value := section[key], str):

@@ -34,6 +34,9 @@ def training_seconds(run: Run, runs: Mapping[RunName, Run], faces: int, threads:
     """For one seed, if the collection has that many `faces`."""
     settings = run.settings
     train = min(run.train, faces * (1 + run.mirror)) if run.train_at_most else run.train
+    if run.projected:
+        timed = replace(run, projected=0, steps=run.projected, test=0)
+        return sum(training_seconds(each, runs, faces, threads) for each in (run.quick_way, timed))
     sweeps, gram = run.sweeps_over(train), settings.get("use_gram") is not False
     sweep = math.ceil(train / settings["batch_size"]) * _upkeep(run, gram)
     sweep += train * _coding(run, part_name(settings["pursuit"]), gram)
@@ -69,7 +72,8 @@ def memory_mb(run: Run, threads: int, nonzeros: int = 0) -> int:
     """
     atoms = run.settings["n_components"]
     nonzeros = max(nonzeros, run.settings["n_nonzero_coefs"])
-    shared = 8 * atoms**2 + 7 * _WAVELETS * atoms
+    # A projected run times its steps on a copy.
+    shared = (8 * atoms**2 + 7 * _WAVELETS * atoms) * (2 if run.projected else 1)
     each = 50 * 10**6 + 16 * nonzeros * (atoms + nonzeros)
     return 1000 + (shared + threads * each) // 10**6
 

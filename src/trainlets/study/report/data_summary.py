@@ -15,6 +15,15 @@ from trainlets.study.report.train_test_faces import training_faces, unseen_faces
 
 _SOURCES = {name: collection.title for name, collection in COLLECTIONS.items()}
 _SOURCES["megaface"] = "MegaFace"
+PARAMETER_FILES = {Experiment.ONE: "fig05_parameters.csv", Experiment.TWO: "fig12_parameters.csv"}
+
+
+def parameter_tables(runs: Sequence[Run], split: Split, cfd: str | None) -> dict[str, pd.DataFrame]:
+    """The tables of Figures 5 and 12, by the names of their files."""
+    return {
+        file: parameter_table([run for run in runs if run.experiment == experiment], split, cfd)
+        for experiment, file in PARAMETER_FILES.items()
+    }
 
 
 def parameter_table(runs: Sequence[Run], split: Split, cfd: str | None) -> pd.DataFrame:
@@ -26,6 +35,8 @@ def parameter_table(runs: Sequence[Run], split: Split, cfd: str | None) -> pd.Da
             "test": len(unseen_faces(split, run, cfd)),
         }
         pace = {"seeds": run.seeds, "threads": "one" if run.serial else "all"}
+        if any(each.projected for each in runs):
+            pace["clock"] = "projected" if run.projected else "measured"
         settings = run.settings | {role: describe_part(run.settings[role]) for role in ROLES}
         settings["n_sweeps"] = run.sweeps_over(faces["train"])
         gram = run.settings.get("use_gram")

@@ -24,4 +24,5 @@ def describe_run(run: Run) -> str:
     words += [f"seeds={run.seeds}", *["serial"] * run.serial]
     words += [f"for the time of {run.time_of}"] * bool(run.time_of)
     words += [f"for {run.steps} steps"] * bool(run.steps)
+    words += [f"its clock projected from {run.projected} steps"] * bool(run.projected)
     return f"{run.name}: {', '.join(words)}, {describe_keys(run.settings)}"

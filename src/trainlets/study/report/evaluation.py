@@ -112,21 +112,24 @@ def compression(
     return pd.DataFrame(rows)
 
 
-def compression_curves(
-    errors: pd.DataFrame, train: np.ndarray, faces: np.ndarray, counts: Sequence[int]
-) -> pd.DataFrame:
-    """Average the errors of `compression` over seeds, and add plain wavelets and PCA."""
-    points = errors.groupby(["group", "label", "coder", "nonzeros"], sort=False)
-    means = points.agg(sweeps=("sweeps", "mean"), rmse=("rmse", "mean"), spread=("rmse", "std"))
-    curves = [means.reset_index()]
+def baseline_curves(train: np.ndarray, faces: np.ndarray, counts: Sequence[int]) -> pd.DataFrame:
+    """The errors of plain wavelets, and of the principal components of `train`."""
     baselines = {
         "plain wavelets": wavelet_errors(faces, counts),
         "PCA": pca_errors(train, faces, counts),
     }
-    for label, rmse in baselines.items():
-        row = {"group": "baseline", "label": label, "nonzeros": counts, "rmse": rmse}
-        curves.append(pd.DataFrame(row))
-    return pd.concat(curves).assign(percent=lambda table: 100 * table["nonzeros"] / FACE_PIXELS)
+    return pd.concat(
+        pd.DataFrame({"group": "baseline", "label": label, "nonzeros": counts, "rmse": rmse})
+        for label, rmse in baselines.items()
+    )
+
+
+def compression_curves(errors: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+    """Average the errors of `compression` over seeds, and add the `baselines`."""
+    points = errors.groupby(["group", "label", "coder", "nonzeros"], sort=False)
+    means = points.agg(sweeps=("sweeps", "mean"), rmse=("rmse", "mean"), spread=("rmse", "std"))
+    curves = pd.concat([means.reset_index(), baselines])
+    return curves.assign(percent=100 * curves["nonzeros"].to_numpy() / FACE_PIXELS)
 
 
 def atom_portraits(
@@ -156,7 +159,8 @@ def atom_portraits(
             uses.append(pd.DataFrame(one.key | {"atom": np.arange(len(used)), "uses": used}))
             gray = stretch(atoms).reshape(-1, *faces.shape[1:])
             pictures |= {one.run.label: gray[:shown], next_atoms(one.run.label): gray[shown:]}
-    return {"atoms": pd.DataFrame(summary), "uses": pd.concat(uses), "atom_pictures": pictures}
+    tables = {"atoms": pd.DataFrame(summary), "uses": pd.concat(uses or [pd.DataFrame()])}
+    return {**tables, "atom_pictures": pictures}
 
 
 def reconstructions(

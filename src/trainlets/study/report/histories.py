@@ -6,11 +6,36 @@ import numpy as np
 import pandas as pd
 
 from trainlets.study.intervals import interval
-from trainlets.study.report.names import ATOMWISE
-from trainlets.study.report.plan import Group, Run
+from trainlets.study.report.clocks import checked_pairs, projection_errors
+from trainlets.study.report.names import ATOMWISE, Table
+from trainlets.study.report.plan import Experiment, Group, Run
 
 _RUN = ["group", "label"]
+_CLOCK = ["processor", "projected"]
 _FEWEST_BATCHES = 8
+
+
+def summary_kinds(runs: Sequence[Run]) -> list[Table]:
+    """The tables that follow from the histories of one experiment's `runs`."""
+    varied = [run.label for run in runs if run.group == Group.EFFECTS]
+    optional = {
+        Table.DIFFERENCES: runs[0].experiment == Experiment.ONE,
+        Table.EFFECTS: "base" in varied and len(varied) > 1,
+        Table.PROJECTION: checked_pairs(runs),
+    }
+    return [Table.RESULTS, Table.TESTS, Table.CURVES, *filter(optional.get, optional)]
+
+
+def summarise(history: pd.DataFrame, runs: Sequence[Run]) -> dict[Table, pd.DataFrame]:
+    makers = {
+        Table.RESULTS: lambda: final_results(history),
+        Table.TESTS: lambda: tested_steps(history),
+        Table.CURVES: lambda: error_curves(history),
+        Table.DIFFERENCES: lambda: differences(tested_steps(history)),
+        Table.EFFECTS: lambda: setting_effects(final_results(history), runs),
+        Table.PROJECTION: lambda: projection_errors(history, runs),
+    }
+    return {kind: makers[kind]() for kind in summary_kinds(runs)}
 
 
 def final_results(history: pd.DataFrame) -> pd.DataFrame:
@@ -27,12 +52,13 @@ def final_results(history: pd.DataFrame) -> pd.DataFrame:
         first_replaced=("at_clearings", "first"),
         clearings=("cleared", "sum"),
         peak_mb=("peak_mb", "max"),
+        **{column: (column, "last") for column in _CLOCK},
     ).reset_index()
 
 
 def tested_steps(history: pd.DataFrame) -> pd.DataFrame:
     """Keep the steps after which the test error was measured."""
-    columns = [*_RUN, "seed", "sweep", "examples", "seconds", "test_rmse"]
+    columns = [*_RUN, "seed", "sweep", "examples", "seconds", "test_rmse", *_CLOCK]
     return history.dropna(subset="test_rmse")[columns]
 
 
@@ -61,8 +87,10 @@ def differences(tests: pd.DataFrame) -> pd.DataFrame:
         for label, run in runs.items():
             both = [run, runs[base]]
             ends = [each.groupby("seed")["test_rmse"].last() for each in both]
+            one_clock = pd.concat(both)["processor"].nunique() == 1
             for basis, (own, other) in {"time": errors_at_equal_time(both), "end": ends}.items():
-                excess = interval((100 * (own / other - 1)).dropna().to_numpy())
+                percent = (100 * (own / other - 1)).dropna().to_numpy()
+                excess = interval(percent if one_clock or basis == "end" else percent[:0])
                 about = {"group": group, "label": label, "base": base, "basis": basis}
                 rows.append(about | excess._asdict())
     return pd.DataFrame(rows)
@@ -113,6 +141,8 @@ def _curve(steps: pd.DataFrame) -> pd.DataFrame:
         train_rmse=curve["train_rmse"].rolling(window, min_periods=1).mean(),
         threads=by_step["threads"].first(),
         device=by_step["device"].first(),
+        processor=" and ".join(sorted({*steps["processor"]})),
+        projected=by_step["projected"].first(),
         test_spread=by_step["test_rmse"].std(),
         ends_sweep=np.diff(whole, prepend=0) > 0,
     ).reset_index()

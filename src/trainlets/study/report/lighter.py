@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from trainlets.runtime.memory import peak_memory
+from trainlets.study.processor import processor_name
 from trainlets.study.report.plan import Run
 from trainlets.study.report.training import make_learner
 
@@ -53,6 +54,7 @@ def _measure(run: Run, faces: np.ndarray, threads: int) -> dict[str, object]:
         **{name: run.settings[name] for name in ("atom_nonzeros", "n_nonzero_coefs")},
         "gram": learner.use_gram_,
         "threads": learner.n_jobs,
+        "processor": processor_name(),
         "peak_mb": peak_memory() // 10**6,
         # The last, since the first also draws the atoms and meets every page of memory.
         "step_seconds": np.diff(learner.history_["seconds"], prepend=0)[-1],

@@ -20,6 +20,7 @@ class Table(StrEnum):
     EFFECTS = auto()
     DIFFERENCES = auto()
     LIGHTER = auto()
+    PROJECTION = auto()
     # From their dictionaries.
     SIMILARITY = auto()
     NONZEROS = auto()
@@ -88,6 +89,11 @@ def stock_first(runs: Iterable[Run]) -> list[Run]:
         return groups.get(run.group, len(groups)), labels.get(run.label, len(labels))
 
     return sorted(runs, key=place)
+
+
+def is_coded(run: Run) -> bool:
+    """Whether its dictionary codes the test faces. Experiment 2's other runs only measure time."""
+    return run.experiment == Experiment.THREE or (run.group == Group.TWO and not run.bound_by_time)
 
 
 def next_atoms(label: str) -> str:

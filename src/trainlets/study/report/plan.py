@@ -73,6 +73,8 @@ class Run:
     alone: bool = True
     time_of: str | None = None
     steps: int | None = None
+    projected: int = 0
+    same_run_as: str | None = None
 
     @property
     def name(self) -> RunName:
@@ -89,6 +91,12 @@ class Run:
     @property
     def all_seeds(self) -> range:
         return range(self.seed, self.seed + self.seeds)
+
+    @property
+    def quick_way(self) -> "Run":
+        """How a projected run really learns: on all threads, and not denied the Gram matrix."""
+        gram = {"use_gram": True} if self.settings.get("use_gram") is False else {}
+        return replace(self, settings=self.settings | gram, serial=False, projected=0)
 
     def at_seed(self, seed: int) -> "Run":
         """One repeat, which knows nothing of the others, so that more seeds retrain none."""
@@ -115,6 +123,8 @@ def plan_runs(config: Mapping[str, Any]) -> dict[RunName, Run]:
                     f"its seeds and no time_of itself, not {run.time_of!r}. "
                     "If that row is dropped, drop this one too"
                 )
+        if run.same_run_as:
+            _check_same_run(run, by_name.get(RunName(run.group, run.same_run_as)))
     return by_name
 
 
@@ -139,6 +149,20 @@ def faces_needed(runs: Iterable[Run]) -> tuple[int, int]:
 def coefficient_counts(percentages: Iterable[float]) -> list[int]:
     """Turn percentages of a face's pixels into rising numbers of non-zeros."""
     return sorted({max(1, round(share / 100 * FACE_PIXELS)) for share in percentages})
+
+
+def _check_same_run(run: Run, source: Run | None) -> None:
+    if source is None or not source.projected:
+        raise ValueError(
+            f"{run.name}: same_run_as must name a projected run of the same experiment, "
+            f"not {run.same_run_as!r}"
+        )
+    own, quick = (vars(each) | each.settings for each in (run, source.quick_way))
+    keys = (own.keys() | quick.keys()) - {"label", "settings", "same_run_as"}
+    if others := sorted(key for key in keys if own.get(key) != quick.get(key)):
+        raise ValueError(
+            f"{run.name} is not the quick way of {source.label}: they differ in {', '.join(others)}"
+        )
 
 
 def _rows(config: Mapping[str, Any]) -> Iterator[tuple[str, str, Row]]:

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from trainlets.study.intervals import NOISY, STEADY, Comparison, Equality, conclude
-from trainlets.study.report.claims.lookup import by_seed, rows_of, sizes_note
+from trainlets.study.report.claims.lookup import by_seed, clocks_note, rows_of, sizes_note
 from trainlets.study.report.histories import errors_at_equal_time
 from trainlets.study.report.names import (
     ATOMWISE,
@@ -50,16 +50,21 @@ def _compare(
     floor: float = STEADY,
     groups: Mapping[str, Group] = _BOTH_K,
     kind: type[Comparison] = Comparison,
+    timed: bool = False,
 ) -> Measure:
     """Compare the mean of the runs `first` with that of the runs `second`, in each of `groups`."""
 
-    def part(tables: Tables, group: Group) -> Comparison:
-        runs = [RunName(group, label) for label in (*first, *second)]
-        table = pd.concat(values(tables, runs), axis=1).dropna()
-        sides = table.iloc[:, : len(first)], table.iloc[:, len(first) :]
-        return kind(sides[0].mean(axis=1), sides[1].mean(axis=1), floor)
+    def measure(tables: Tables) -> Finding:
+        parts, notes = {}, []
+        for at, group in groups.items():
+            runs = [RunName(group, label) for label in (*first, *second)]
+            table = pd.concat(values(tables, runs), axis=1).dropna()
+            sides = table.iloc[:, : len(first)], table.iloc[:, len(first) :]
+            parts[at] = kind(sides[0].mean(axis=1), sides[1].mean(axis=1), floor)
+            notes.append(clocks_note(tables, Table.RESULTS, runs) if timed else "")
+        return conclude(what, parts, note=" ".join(dict.fromkeys(filter(None, notes))))
 
-    return lambda tables: conclude(what, {at: part(tables, group) for at, group in groups.items()})
+    return measure
 
 
 def _learns_better(
@@ -72,7 +77,8 @@ def _learns_better(
         f"that of {', '.join(second)}{', at both k' * (len(groups) > 1)}."
     )
     at_the_end = compare("test RMSE", _final(Table.RESULTS, "test_rmse"))
-    return rule, compare("Test RMSE", _at_equal_time), Control("After equal sweeps", at_the_end)
+    at_equal_time = compare("Test RMSE", _at_equal_time, timed=True)
+    return rule, at_equal_time, Control("After equal sweeps", at_the_end)
 
 
 _less_alike = partial(_compare, _LIKENESS, _final(Table.SIMILARITY, "highest_50"))
@@ -136,7 +142,7 @@ CLAIMS = [
         "Choosing non-zeros across the dictionary takes longer than choosing them per atom.",
         "no figure given",
         "The sweeps of B and C take over 10% less time than those of D to G, at both k.",
-        _compare("Seconds", _final(Table.RESULTS, "seconds"), ATOMWISE, GLOBAL, NOISY),
+        _compare("Seconds", _final(Table.RESULTS, "seconds"), ATOMWISE, GLOBAL, NOISY, timed=True),
         own_control("the thresholding"),
         sizes_note(
             Group.LOW_K, f"{_OUR_CODE} They are of whole sweeps, and not of thresholding alone."

@@ -1,12 +1,12 @@
 """The report's claims on Experiment 2 (§4.3): OMP against SP."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 
 from trainlets.study.intervals import NOISY, STEADY, Comparison, conclude
-from trainlets.study.report.claims.lookup import by_seed, rows_of, sizes_note
+from trainlets.study.report.claims.lookup import by_seed, clocks_note, rows_of, sizes_note
 from trainlets.study.report.claims.rivals import (
     OUR_CODE,
     Rivals,
@@ -20,7 +20,7 @@ from trainlets.study.report.histories import errors_at
 from trainlets.study.report.names import Label, Table
 from trainlets.study.report.plan import Group, RunName
 from trainlets.study.tables import Tables
-from trainlets.study.verdicts import Claim, Control, Finding, Verdict
+from trainlets.study.verdicts import Claim, Control, Finding, Verdict, all_of
 
 # The report's 2% to 6% are a half to one and a half times the non-zeros that it trained with.
 _NEAR_TRAINING = (0.45, 1.6)
@@ -40,7 +40,8 @@ def _gram_free_is_impractical(tables: Tables, sp: Label, omp: Label) -> Finding:
         f"OMP did {done:.0%} of a sweep in its budget, at {omp_pace.mean() / sp_pace.mean():.3g} "
         f"times SP's time. Seconds for {_IMPRACTICAL} sweeps of SP against one of OMP"
     )
-    return conclude(what, {"": Comparison(_IMPRACTICAL * sp_pace, omp_pace, NOISY)})
+    note = clocks_note(tables, Table.RESULTS, runs)
+    return conclude(what, {"": Comparison(_IMPRACTICAL * sp_pace, omp_pace, NOISY)}, note=note)
 
 
 def _omp_learns_more_per_sweep(tables: Tables, rivals: Rivals) -> Finding:
@@ -63,10 +64,13 @@ def _sp_is_ahead_at_all_times(tables: Tables, rivals: Rivals) -> Finding:
         at = f"after OMP's sweep {sweep:g}" + ", where SP's later first test stands in" * untested
         parts[at] = Comparison(errors_at(sp, "seconds", rows["seconds"]), rows["test_rmse"], STEADY)
         early |= untested
-    found = conclude("Test RMSE, SP's against OMP's", parts)
-    # An error that SP reached only later flatters it, so it can count against SP but not for it.
-    flattered = early and found.verdict == Verdict.REPRODUCED
-    return replace(found, verdict=Verdict.INCONCLUSIVE) if flattered else found
+
+    def combine(verdicts: Iterable[Verdict]) -> Verdict:
+        # An error that SP reached only later flatters it, so it can count against SP only.
+        return all_of([*verdicts, *[Verdict.INCONCLUSIVE] * early])
+
+    note = clocks_note(tables, Table.TESTS, rivals)
+    return conclude("Test RMSE, SP's against OMP's", parts, combine, note)
 
 
 def _sp_replaces_more(tables: Tables, rivals: Rivals) -> Finding:

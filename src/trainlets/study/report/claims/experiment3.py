@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from trainlets.study.intervals import NOISY, STEADY, Comparison, conclude
-from trainlets.study.report.claims.lookup import by_seed, sizes_note
+from trainlets.study.report.claims.lookup import by_seed, clocks_note, sizes_note
 from trainlets.study.report.claims.rivals import (
     OUR_CODE,
     Rivals,
@@ -46,10 +46,12 @@ def _sp_wins_at_each_count(
     rivals: Rivals,
     coder: Coder,
     combine: Callable[[Iterable[Verdict]], Verdict] = all_of,
+    timed: bool = False,
 ) -> Finding:
     sp, omp = (by_count(tables, run, coder) for run in rivals)
     parts = {f"at {count} non-zeros": Comparison(sp[count], omp[count], STEADY) for count in sp}
-    return conclude("Test RMSE, SP's against OMP's", parts, combine)
+    note = clocks_note(tables, Table.RESULTS, rivals) if timed else ""
+    return conclude("Test RMSE, SP's against OMP's", parts, combine, note)
 
 
 def _growth(tables: Tables, fewer: Group, more: Group) -> float:
@@ -153,7 +155,7 @@ CLAIMS = [
         "SP's dictionary beats OMP's although OMP was given at least as much time.",
         "36 h of SP below 48 h of OMP",
         "Against serial OMP given SP's time, its test RMSE is over 1% lower at every ratio.",
-        partial(_sp_wins_at_each_count, rivals=_EQUAL_TIME, coder="sp"),
+        partial(_sp_wins_at_each_count, rivals=_EQUAL_TIME, coder="sp", timed=True),
         _AT_EQUAL_SWEEPS,
         sizes_note(
             Group.THREE,

@@ -3,7 +3,7 @@
 from functools import partial
 
 from trainlets.study.intervals import NOISY, Comparison, conclude
-from trainlets.study.report.claims.lookup import rows_of
+from trainlets.study.report.claims.lookup import clocks_note, rows_of
 from trainlets.study.report.claims.rivals import OUR_CODE
 from trainlets.study.report.names import Label, Table
 from trainlets.study.report.plan import Experiment, Group, RunName
@@ -14,7 +14,8 @@ _REPORTS_ATOMS = 7000
 
 
 def _sp_needs_less(tables: Tables, column: str, what: str, rival: Label) -> Finding:
-    sides = [rows_of(tables, Table.LIGHTER, RunName(Group.LIGHTER, of)) for of in (Label.SP, rival)]
+    runs = [RunName(Group.LIGHTER, label) for label in (Label.SP, rival)]
+    sides = [rows_of(tables, Table.LIGHTER, run) for run in runs]
     sp, other = (rows.pivot(index="seed", columns="atoms", values=column) for rows in sides)
     parts = {
         f"at {atoms:,} atoms": Comparison(sp[atoms], other[atoms], NOISY)
@@ -23,7 +24,8 @@ def _sp_needs_less(tables: Tables, column: str, what: str, rival: Label) -> Find
     }
     if not parts:
         raise NotTestable(f"This study measures no dictionary of {_REPORTS_ATOMS:,} atoms or more.")
-    return conclude(what, parts)
+    is_time = column == "step_seconds"
+    return conclude(what, parts, note=clocks_note(tables, Table.LIGHTER, runs) if is_time else "")
 
 
 def _nonzeros(tables: Tables, more: str) -> str:

@@ -1,6 +1,6 @@
 """Finding a run's rows in the tables, or saying that the study lacks them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -29,6 +29,16 @@ def rows_of(tables: Tables, kind: Table, run: RunName) -> pd.DataFrame:
 
 def by_seed(tables: Tables, kind: Table, run: RunName, column: str) -> pd.Series:
     return rows_of(tables, kind, run).set_index("seed")[column]
+
+
+def clocks_note(tables: Tables, kind: Table, runs: Iterable[RunName]) -> str:
+    """Say which of the runs' clocks are projected, if they may be compared at all."""
+    rows = pd.concat([rows_of(tables, kind, run) for run in runs])
+    processors = sorted({name for cell in rows["processor"] for name in cell.split(" and ")})
+    if len(processors) > 1:
+        raise NotTestable(f"Its runs were timed on unlike processors: {'; '.join(processors)}.")
+    projected = rows["label"][rows["projected"]].unique() if "projected" in rows else []
+    return " ".join(f"The clock of {label} is projected." for label in projected)
 
 
 def sizes_note(group: Group, more: str = "") -> Callable[[Tables], str]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trainlets.study.intervals import NOISY, STEADY, Comparison, conclude
-from trainlets.study.report.claims.lookup import rows_of
+from trainlets.study.report.claims.lookup import clocks_note, rows_of
 from trainlets.study.report.names import Coder, Label, Table
 from trainlets.study.report.plan import Group, RunName
 from trainlets.study.tables import Tables
@@ -54,7 +54,8 @@ def per(tables: Tables, run: RunName, amount: str, unit: str) -> pd.Series:
 
 def sp_is_quicker(tables: Tables, rivals: Rivals) -> Finding:
     sp, omp = (per(tables, run, "seconds", "sweeps") for run in rivals)
-    return conclude("Seconds a sweep, SP against OMP", {"": Comparison(sp, omp, NOISY)})
+    note = clocks_note(tables, Table.RESULTS, rivals)
+    return conclude("Seconds a sweep, SP against OMP", {"": Comparison(sp, omp, NOISY)}, note=note)
 
 
 def atoms_measure_lower(

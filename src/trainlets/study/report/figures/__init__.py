@@ -11,23 +11,24 @@ from trainlets.study.report.looks import lines_of
 from trainlets.study.report.names import ALL_FACES
 from trainlets.study.report.plan import Run, RunName
 
+SAMPLES_FIGURE = Figure(
+    name="fig04_faces",
+    title="Figure 4. Random photos and their crops",
+    caption="Photos drawn at random from the collection, and the faces cropped from them.",
+    section=Section.DATA,
+    plot=partial(faces.draw_samples),
+    tables={"samples": "fig04_samples.npz"},
+    data=Stamp(ALL_FACES),
+)
+
 
 def report_figures(
     config: Mapping[str, Any], runs: Mapping[RunName, Run], lighter: Sequence[Run]
 ) -> list[Figure]:
-    samples = Figure(
-        name="fig04_faces",
-        title="Figure 4. Random photos and their crops",
-        caption="Photos drawn at random from the collection, and the faces cropped from them.",
-        section=Section.DATA,
-        plot=partial(faces.draw_samples),
-        tables={"samples": "fig04_samples.npz"},
-        data=Stamp(ALL_FACES),
-    )
     lines = lines_of(config, {**runs, **{run.name: run for run in lighter}})
     shown = config["evaluation"]["atoms_shown"]
     return [
-        samples,
+        SAMPLES_FIGURE,
         *experiment1.figures(runs, lines),
         *pursuits.experiment2(runs, lines, shown),
         *pursuits.lighter(lighter, lines),

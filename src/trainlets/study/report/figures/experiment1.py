@@ -30,7 +30,7 @@ _PRODUCTS = {
 
 def figures(runs: Runs, lines: Lines) -> Iterator[Figure]:
     firsts = {run.group: run for run in reversed(list(runs.values()))}
-    if Group.LOW_K not in firsts:
+    if Group.LOW_K not in firsts or Group.HIGH_K not in firsts:
         return
     both_k: dict[str, str] = {
         group: f"k = {firsts[group].settings['atom_nonzeros']}"

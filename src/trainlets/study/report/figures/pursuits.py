@@ -22,6 +22,7 @@ _PARAMETERS = PARAMETERS | {
     "tests_per_sweep": "Tests per sweep",
     "threads": "Threads",
     "use_gram": "Gram matrix",
+    "clock": "Clock",
     "max_time": "Time budget (s)",
     "sp_cg_iter": "CGLS iterations of SP",
     "sp_max_iter": "Most iterations of SP",

@@ -1,10 +1,13 @@
 """The records of a published study. tests/workflow/ publishes a whole one, and redraws it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from snakemake.utils import update_config
+from study.made_up_tables import made_up
 from study.test_plan import ROOT, SCHEMA, settings
 
 from trainlets.study.config.feasibility import check_settings
@@ -105,6 +108,23 @@ def test_another_processor_is_named_before_a_run_of_the_same_group_starts(tmp_pa
     publish(contents, SP, "an abacus")
     (warning,) = contents.processor_warnings(contents.runs.values())
     assert warning.startswith("experiment2 has runs that were timed on an abacus")
+
+
+def test_each_part_is_judged_on_its_own_study_with_the_margins_of_the_one_it_names():
+    def shown(scale, part, tables):
+        publish = {"parts": [part], "margins_from": "small"}
+        return SimpleNamespace(config={"scale": scale, "publish": publish}, tables=tables)
+
+    one = {n: t if n == "data" else t[t["seed"] == 0] for n, t in made_up(1).items()}
+    studies = {"large": shown("paper", "experiment2", one)}
+    studies["small"] = shown("medium", "experiment3", made_up(-1))
+    claims = published_claims(studies).set_index("id")
+    second, third = claims.loc["sp-sweeps-quicker"], claims.loc["sp-sweeps-quicker-on-all-faces"]
+    assert (second["verdict"], third["verdict"]) == ("reproduced", "not reproduced")
+    assert second["note"].startswith("Scale: paper. One seed: the margin is borrowed from the 3")
+    assert third["note"].startswith("Scale: medium. Times")
+    with pytest.raises(ValueError, match="large and again both show experiment2"):
+        published_claims(studies | {"again": studies["large"]})
 
 
 def test_an_empty_folder_cannot_be_redrawn(tmp_path):

@@ -214,6 +214,8 @@ def test_one_command_redraws_a_fresh_clone(clone, claims, tmp_path):
     assert re.search(r"miniature lacks 1 of its \d+ records, in experiment2_lighter", output)
     numbers = sorted(int(path.name[3:5]) for path in published.glob("figures/*"))
     assert numbers == [4, *range(12, 26)]
+    with Image.open(published / "figures/fig23_reconstructions.png") as picture:
+        assert len(picture.convert("L").getcolors()) > 200
     again = read_table(published / "claims.csv").set_index("id")
     assert list(again.index) == list(claims.index)
     assert again.loc["sp-sweeps-quicker", "measured"] == claims.loc["sp-sweeps-quicker", "measured"]

@@ -29,9 +29,11 @@ def crediting_orl(figure: Figure, data: str) -> Figure:
 
 
 def draw_compactly(figure: Figure, inputs: Tables, scale: str, folder: Path) -> None:
-    """Write the figure's PNG alone, with 256 colours, which takes about a third of the room."""
+    """Write the figure's PNG alone, with 256 colours, which halves the size of a plot."""
     with TemporaryDirectory() as scratch:
         drawn = Path(scratch, "figure.png")
         figure.draw(inputs, scale, {"png": str(drawn)})
         with Image.open(drawn) as picture, atomic_write(folder / f"{figure.name}.png") as file:
-            picture.convert("RGB").quantize(dither=Image.Dither.NONE).save(file, "PNG")
+            # Pillow's default method would leave a face some twenty gray levels.
+            fewer = picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+            fewer.save(file, "PNG", optimize=True)

@@ -14,7 +14,7 @@ from trainlets.study.report.plan import Experiment, Group, Run
 from trainlets.study.report.train_test_faces import training_faces, unseen_faces
 
 _SOURCES = {name: collection.title for name, collection in COLLECTIONS.items()}
-_SOURCES["megaface"] = "MegaFace"
+_SOURCES |= {"megaface": "MegaFace", "utk": "UTKFace"}
 PARAMETER_FILES = {Experiment.ONE: "fig05_parameters.csv", Experiment.TWO: "fig12_parameters.csv"}
 
 

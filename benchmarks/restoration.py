@@ -125,6 +125,7 @@ def _denoisers(model, pca):
     return {
         "trainlets": lambda images: tl.denoise(images, model, SIGMA),
         "trainlets, σ estimated": lambda images: tl.denoise(images, model),
+        "trainlets, no model": lambda images: tl.denoise(images, sigma=SIGMA),
         "random atoms": lambda images: tl.denoise(images, random, SIGMA),
         "scikit-image, wavelets": _each(lambda face: restoration.denoise_wavelet(face, SIGMA)),
         "scikit-image, 4 levels of sym4": _each(

@@ -154,3 +154,16 @@ def test_help_shows_examples_that_parse(command, capsys):
     assert examples
     for example in examples:
         assert build_parser().parse_args(shlex.split(example)).run
+
+
+def test_restoring_needs_no_model_and_options_may_stand_between_the_paths(model):
+    observed = np.ones(PHOTO.shape, bool)
+    observed[10:18, 20:29] = False
+    for line, expected in {
+        "denoise photo.png --sigma 9": tl.denoise(PHOTO, sigma=9),
+        "denoise model.npz --sigma 9 photo.png": tl.denoise(PHOTO, model, 9),
+        "inpaint --box 10 20 8 9 photo.png": tl.inpaint(PHOTO, observed),
+        "inpaint model.npz --box 10 20 8 9 photo.png": tl.inpaint(PHOTO, observed, model),
+    }.items():
+        assert run(f"{line} --out out.png --force") == 0
+        assert np.array_equal(pixels("out.png"), expected.round().clip(0, 255))

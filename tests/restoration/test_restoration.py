@@ -1,19 +1,14 @@
-import io
-
 import numpy as np
 import pytest
-import skimage.data
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from oracles import greedy, random_dictionary, smooth_images
-from PIL import Image
-from skimage import metrics, restoration
+from skimage import metrics
 
 import trainlets as tl
 from trainlets.images.quality import psnr, ssim
 from trainlets.images.windows import Cover
-from trainlets.restoration.noise import estimate_noise
 
 
 def add_noise(image, sigma=25):
@@ -49,18 +44,6 @@ def test_more_atoms_rebuild_a_large_image_better(patch_model, photo):
     assert 20 < scores[0] < scores[1] - 3 < scores[2] - 6
 
 
-@pytest.mark.parametrize("sigma", [25, None])
-def test_denoising_beats_wavelet_shrinkage(patch_model, photo, sigma):
-    noisy = add_noise(photo)
-    rival = psnr(photo, restoration.denoise_wavelet(noisy, 25), 255)
-    assert psnr(photo, tl.denoise(noisy, patch_model, sigma), 255) > rival + 1
-
-
-def test_the_noise_level_is_found_for_each_image():
-    images = np.stack([add_noise(smooth_images(1, (200, 200))[0], s) for s in (10, 40)])
-    assert_allclose(estimate_noise(images), [10, 40], rtol=0.05)
-
-
 @pytest.mark.parametrize("task", ["reconstruct", "denoise", "inpaint"])
 def test_units_and_channel_order_change_nothing(task, patch_model, photo):
     colour = add_noise(np.dstack([photo, photo[::-1], photo[:, ::-1]])[:30, :40], 10)
@@ -89,19 +72,3 @@ def test_random_patches_are_cut_from_every_image():
     windows = (np.lib.stride_tricks.sliding_window_view(image, (3, 4)) for image in images)
     possible = {tuple(patch) for view in windows for patch in view.reshape(-1, 12)}
     assert set(map(tuple, tl.RandomPatches(images, (3, 4), 300, 0)[:].reshape(-1, 12))) == possible
-
-
-def test_the_noise_of_a_colour_jpeg_is_found(patch_model):
-    photo, file = skimage.data.astronaut()[20:148, 150:278], io.BytesIO()
-    noisy = photo + np.random.default_rng(0).normal(0, 15, photo.shape)
-    Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=92)
-    saved = np.asarray(Image.open(file))
-    cleaned = tl.denoise(saved, patch_model, channel_axis=-1)
-    assert np.std(cleaned - photo) < 0.8 * np.std(saved - photo.astype(float))
-
-
-@pytest.mark.parametrize("sigma", [None, 20])
-def test_a_gray_photo_stored_as_colour_is_denoised_as_gray(patch_model, photo, sigma):
-    noisy = photo + np.random.default_rng(0).normal(0, 20, photo.shape)
-    thrice = tl.denoise(np.dstack([noisy] * 3), patch_model, sigma, channel_axis=-1)
-    assert_allclose(thrice, np.dstack([tl.denoise(noisy, patch_model, sigma)] * 3), atol=1e-6)

@@ -38,7 +38,8 @@ def find_noise(noisy: np.ndarray, pilot: np.ndarray, settings: Pass, threads: in
         for room in (height - window[0], width - window[1])
     )
     size = min(settings.size, min(SEARCH, tops[-1] + 1) * min(SEARCH, lefts[-1] + 1))
-    guide, taper = np.pad(pilot[0], ((0, 0), (0, SEARCH))), window_taper(window).astype(np.float32)
+    guide = np.pad(pilot[0], ((0, 0), (0, SEARCH)))
+    taper = np.sqrt(window_taper(window), dtype=np.float32)
     bands = {}
 
     def filter_band(start: int, stop: int) -> None:

@@ -12,12 +12,12 @@ GRAY_SIDE, COLOUR_SIDE = 9, 7
 # More channels than this share gray atoms.
 MOST_CHANNELS = 4
 # Frequencies to start from along each axis, over the DCT's.
-BRIGHTNESS_REDUNDANCY, COLOUR_REDUNDANCY = 2.3, 0.6
-ROUNDS = 6
+BRIGHTNESS_REDUNDANCY, COLOUR_REDUNDANCY = 2.5, 0.6
+ROUNDS = 8
 # In a round: at most so many, and a share of all.
 MOST_WINDOWS, WINDOW_SHARE = 25_000, 0.25
 # In units of σ, and stricter than for the final codes, so that atoms learn no noise.
-THRESHOLD = 4
+THRESHOLD = 4.2
 
 
 def atoms_under_noise(

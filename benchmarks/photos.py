@@ -110,7 +110,13 @@ def inpainters():
     return {
         "trainlets": ours,
         "FSR, fast": peer,
-        "Waves, not learned": changed(ours, inpainting, "photo_atoms", lambda *_: None),
+        "Waves, not learned": changed(
+            # With as many windows as the learned atoms get.
+            changed(ours, inpainting, "START_OVERLAP", 4),
+            inpainting,
+            "photo_atoms",
+            lambda *_: None,
+        ),
         "Random atoms": changed(
             ours, inpainting, "photo_atoms", lambda *_: random_atoms(512, 12, 12)
         ),
@@ -149,6 +155,17 @@ def race(title, photos, damage, methods, folder):
     show(" | ".join([title, *photos, "Mean", "CPU time"]), rows())
 
 
+def draw_before_and_after(path):
+    """The README's picture: a part of each result."""
+    photo = load_photos(colour=True)["astronaut"]
+    noisy, (holed, observed) = add_noise(photo, 25), hide(photo, outside_text(photo.shape))
+    panels = noisy, tl.denoise(noisy, channel_axis=-1), holed
+    panels += (tl.inpaint(holed, observed, channel_axis=-1),)
+    gap = np.full((220, 4, 3), 255)
+    parts = [part for panel in panels for part in (gap, panel[20:240, 120:340])]
+    Image.fromarray(np.hstack(parts[1:]).round().clip(0, 255).astype(np.uint8)).save(path)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.photos", description=__doc__)
     parser.add_argument("--only", choices=("denoise", "inpaint"), help="default: both")
@@ -156,6 +173,7 @@ def main():
     args = parser.parse_args()
     if args.pictures:
         args.pictures.mkdir(parents=True, exist_ok=True)
+        draw_before_and_after(args.pictures / "restoration.png")
     cv2.setNumThreads(1)
     threadpool_limits(1)
     for kind, sigmas in [("Gray", (25, 15, 50)), ("Colour", (25,))]:

@@ -111,6 +111,42 @@ def test_a_gray_photo_stored_as_colour_is_denoised_as_gray(patch_model, photo, s
     assert_allclose(thrice, np.dstack([tl.denoise(noisy, model, sigma)] * 3), atol=1e-3)
 
 
+def test_a_coloured_mark_on_a_gray_photo_stays_and_changes_nothing_else():
+    noisy = np.dstack([add_noise(RAILINGS[:64, :64], 20)] * 3)
+    noisy[5:9, 5:9, 0] += 90
+    for sigma in (20, None):
+        found = tl.denoise(noisy, sigma=sigma, channel_axis=-1)
+        assert_allclose(np.diff(found), np.diff(noisy), atol=1e-9)
+        assert np.std((found[..., 0] - RAILINGS[:64, :64])[16:]) < 10
+
+
+def test_a_clean_drawing_has_no_noise():
+    rows, columns = np.indices((100, 100))
+    drawing = 200.0 * (np.hypot(rows - 40, columns - 50) < 30) + 50 * (rows > 2 * columns)
+    assert_array_equal(tl.denoise(drawing), drawing)
+
+
+def test_an_opaque_alpha_channel_stays_opaque():
+    rgba = np.dstack([add_noise(PORTRAIT[:40, :40]), np.full((40, 40), 255)])
+    assert (tl.denoise(rgba, channel_axis=-1)[..., 3] == 255).all()
+
+
+@pytest.mark.parametrize(("unit", "hot"), [(1, 1e8), (1e35, 0), (1e-30, 0)])
+def test_float32_copes_with_a_hot_pixel_and_with_any_units(unit, hot):
+    noisy = add_noise(RAILINGS[:64, :64], 20) * unit
+    noisy[0, 0] += hot
+    found = tl.denoise(noisy.astype(np.float32), sigma=20 * unit) / unit
+    assert np.std((found - RAILINGS[:64, :64])[16:]) < 10
+
+
+def test_a_noise_level_beyond_float32_smooths_and_does_not_crash():
+    found = tl.denoise(RAILINGS[:40, :40].astype(np.float32), sigma=1e39)
+    assert found.std() < RAILINGS[:40, :40].std()
+    groups, guide = np.empty((1, 4, 2), np.int32), np.full((9, 41), np.nan, np.float32)
+    kernel.find_groups(groups, guide, np.array([[2, 3]]), 3, 3)
+    assert (groups == [2, 3]).all()
+
+
 def test_neither_threads_nor_the_rest_of_a_stack_change_an_image():
     images = add_noise(np.stack([RAILINGS[:80, :50], RAILINGS[48:, 50:100]])).astype(np.float32)
     assert_array_equal(tl.denoise(images, n_jobs=3)[1], tl.denoise(images[1], n_jobs=1))

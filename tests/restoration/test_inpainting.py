@@ -274,3 +274,16 @@ def test_multigrid_gives_the_direct_solution(monkeypatch):
 def test_bad_input_names_its_cause(shape, mask, options, cause):
     with pytest.raises(ValueError, match=cause):
         tl.inpaint(np.ones(shape), mask, **options)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_whole_image_is_filled_alike_in_extreme_units(unit):
+    image, atoms = RAILINGS[:12, :12], random_atoms(20)
+    observed = outside(image.shape, slice(3, 7), slice(4, 8))
+    found = tl.inpaint(image * unit, observed, atoms) / unit
+    assert_allclose(found, tl.inpaint(image, observed, atoms), rtol=1e-6)
+
+
+def test_a_model_in_the_masks_place_is_named(patch_model):
+    with pytest.raises(ValueError, match="model="):
+        tl.inpaint(np.ma.masked_less(RAILINGS, 50), patch_model)

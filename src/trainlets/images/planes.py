@@ -73,7 +73,7 @@ class Layout:
 
 def check_colour_is_stated(shape: tuple[int, ...], channel_axis: int | None) -> None:
     """With no atoms to fit it, a colour photo would pass for a stack of narrow gray ones."""
-    if channel_axis is None and len(shape) == 3 and shape[-1] <= 4:
+    if channel_axis is None and len(shape) == 3 and shape[0] > 1 and shape[-1] <= 4:
         raise ValueError(f"the shape {shape} looks like one colour photo: pass channel_axis=-1")
 
 

@@ -88,13 +88,21 @@ def denoise(
         if coder:
             check_fit(stack.shape, coder.shape)
         levels = measured if sigma is None else share_among_planes(sigma, stack)
-        # Noise below the pixels' own precision is no noise.
-        levels = np.where(levels > rounding_level(stack)[:, None], levels, 0).astype(stack.dtype)
+        levels = np.reshape(levels, stack.shape[:2])
         with progress(stack[:, 0].size / (1 - share), verbose) as advance:
             for planes, sigmas in zip(stack, levels, strict=True):
-                if sigmas.any():
+                # Noise below the pixels' own precision is no noise.
+                sigmas = np.where(sigmas > rounding_level(planes), sigmas, 0)
+                sigmas = sigmas.clip(max=np.finfo(planes.dtype).max).astype(planes.dtype)
+                if sigmas.any() and planes[0].size > 1:
                     _denoise_image(planes, sigmas, coder, overlap, n_jobs, device, advance)
-    return mask_alike(layout.join(stack))
+    result = layout.join(stack)
+    if channel_axis is not None:
+        # The rotation would leak noise into a constant channel, such as an opaque alpha.
+        given, found = (np.moveaxis(array, channel_axis, 0) for array in (images, result))
+        constant = given.min(axis=(-2, -1), keepdims=True) == given.max((-2, -1), keepdims=True)
+        np.copyto(found, given, "unsafe", constant)
+    return mask_alike(result)
 
 
 def _denoise_image(
@@ -120,7 +128,8 @@ def _denoise_image(
     rescale = (units[noisy] / sigmas[noisy, None, None]).astype(planes.dtype)
 
     def denoise_tile(given: np.ndarray, tile: Tile) -> np.ndarray:
-        scaled = (given[coded] - given[coded].mean(axis=(1, 2), keepdims=True)) / units[coded]
+        means = given.mean(axis=(1, 2), dtype=np.float64, keepdims=True).astype(given.dtype)
+        scaled = (given - means)[coded] / units[coded]
         stage = tile.pixels / (1 + len(PASSES))
         guess = code_windows(scaled, coder, overlap or 4, lambda share: advance(share * stage))
         scaled, guess = (array[noisy[coded]] * rescale for array in (scaled, guess))

@@ -89,7 +89,7 @@ def _examples_near_holes(plane: np.ndarray, depths: np.ndarray) -> np.ndarray:
     examples = windows[tops[trusted], lefts[trusted]].reshape(-1, SIDE**2)
     spans = np.ptp(examples, axis=1)
     examples = examples[spans > 0]
-    examples -= examples.mean(axis=1, keepdims=True)
+    examples -= examples.mean(axis=1, dtype=np.float64, keepdims=True)
     examples /= spans.max()
     return examples.astype(np.float32, copy=False)
 

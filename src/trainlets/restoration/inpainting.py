@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trainlets.dictionary.conversion import DictionaryLike, as_dictionary
+from trainlets.dictionary.base import Dictionary
+from trainlets.dictionary.conversion import DictionaryLike, as_dictionary, is_model
 from trainlets.images.planes import Layout, check_colour_is_stated
 from trainlets.images.windows import BATCH_PIXELS, check_fit
 from trainlets.kernels.device import get_device
@@ -36,7 +37,7 @@ def inpaint(
     mask: ArrayLike | None = None,
     model: DictionaryLike | None = None,
     *,
-    overlap: int = 4,
+    overlap: int | None = None,
     channel_axis: int | None = None,
     n_jobs: int | None = None,
     device: DeviceName = "cpu",
@@ -59,8 +60,8 @@ def inpaint(
         By default, each image's atoms are learned from itself, the same ones in every call. In
         windows, a model's atoms are cut down to 16×16 and their prediction is averaged with that of
         plane waves.
-    overlap : int
-        Windows over each pixel along each axis, 2 at the least; the time grows as its square.
+    overlap : int, optional
+        Windows over each pixel along each axis: 4 by default, and 2 at the least.
     channel_axis, n_jobs, verbose
         As in `reconstruct`.
     device
@@ -72,6 +73,8 @@ def inpaint(
         Observed pixels are unchanged, and the others lie within the observed range of their image
         and channel. float64 for float64 images, otherwise float32.
     """
+    if is_model(mask) or isinstance(mask, Dictionary):
+        raise ValueError("the second argument is a mask: pass the model as model=")
     images = read_whole(images)
     if mask is None and not has_mask(images):
         raise ValueError("mask is needed, unless the images are a masked array")
@@ -86,7 +89,8 @@ def inpaint(
         raise ValueError(f"no pixel of image {blind[0]} is observed: there is nothing to fill from")
     planes = layout.split(images, observed)
     stack = planes.reshape(layout.count, layout.channels, *planes.shape[1:])
-    overlap, threads = check_count(overlap, "overlap"), count_threads(n_jobs)
+    overlap = 4 if overlap is None else check_count(overlap, "overlap")
+    threads = count_threads(n_jobs)
 
     with progress(observed.size - int(np.count_nonzero(observed)), verbose) as advance:
         if model is None:
@@ -183,15 +187,16 @@ def _keep_observed(
 
 
 class _Holes:
-    """Images (n, channels, height, width) being filled, as planes of zero mean and unit spread."""
+    """Images (n, channels, height, width) being filled, as planes of zero mean within ±1."""
 
     def __init__(self, images: np.ndarray, observed: np.ndarray) -> None:
         seen = np.broadcast_to(observed[:, None], images.shape)
         options: dict[str, Any] = {"axis": (2, 3), "keepdims": True, "where": seen}
         self._means = images.mean(dtype=np.float64, **options).astype(images.dtype)
-        spreads = images.std(dtype=np.float64, **options).max(axis=1, keepdims=True)
-        self._spreads = np.where(spreads > 0, spreads, 1).astype(images.dtype)
-        self.planes = ((images - self._means) / self._spreads * seen).reshape(-1, *seen.shape[2:])
+        centred = (images - self._means) * seen
+        spreads = np.abs(centred).max(axis=(1, 2, 3), keepdims=True)
+        self._spreads = np.where(spreads > 0, spreads, 1)
+        self.planes = (centred / self._spreads).reshape(-1, *seen.shape[2:])
         self.missing = ~seen.reshape(self.planes.shape)
         # Planes with one mask share its factorisation.
         groups: dict[bytes, list[int]] = {}

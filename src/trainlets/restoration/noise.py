@@ -3,6 +3,7 @@
 import numpy as np
 import pywt
 from numpy.typing import ArrayLike
+from scipy.ndimage import uniform_filter
 
 from trainlets.dictionary.channels import without_channels
 from trainlets.images.planes import Layout
@@ -55,21 +56,31 @@ def share_among_planes(sigma: ArrayLike, images: np.ndarray) -> np.ndarray:
     """A given noise level as `noise_of_planes` has it, for planes (n, channels, height, width)."""
     count, channels = images.shape[:2]
     sigmas = as_amounts(sigma, "sigma", count)[:, None] * np.ones(channels)
-    # A gray photo in several channels has one noise in all, and that adds up in brightness.
-    gray = _peak(images[:, 1:]) <= rounding_level(images)
-    sigmas[gray] *= np.eye(1, channels) * channels**0.5
+    for levels, planes in zip(sigmas, images, strict=True):
+        # A gray photo in several channels has one noise in all, and that adds up in brightness.
+        if channels > 1 and _is_gray(planes):
+            levels *= np.eye(1, channels)[0] * channels**0.5
     return sigmas
 
 
-def rounding_level(images: np.ndarray) -> np.ndarray:
-    """What rounding can leave in the planes (..., channels, height, width) of each image."""
-    return 4 * np.finfo(images.dtype).eps * _peak(images)
+def rounding_level(planes: np.ndarray) -> float:
+    """What rounding can leave in an image's planes, apart from its few largest values."""
+    sizes = np.abs(_some_rows(planes)).max(axis=0)
+    usual = np.quantile(sizes[sizes > 0], 0.99, method="lower") if (sizes > 0).any() else 0
+    peak = max(np.fmax.reduce(planes, None, initial=0), -np.fmin.reduce(planes, None, initial=0))
+    # In units of anything smaller, the peak's square would overflow float32.
+    return max(4 * float(np.finfo(planes.dtype).eps * usual), 1e-15 * float(peak))
 
 
-def _peak(images: np.ndarray) -> np.ndarray:
-    """Each image's largest magnitude, past any NaN, without a copy."""
-    highest, lowest = (f.reduce(images, (-3, -2, -1), initial=0) for f in (np.fmax, np.fmin))
-    return np.maximum(highest, -lowest)
+def _is_gray(planes: np.ndarray) -> bool:
+    """Whether colour is rare where brightness varies, so that a coloured mark does not count."""
+    rows, rounding = _some_rows(planes), rounding_level(planes)
+    coloured = np.count_nonzero(np.abs(rows[1:]).max(axis=0) > rounding)
+    return bool(coloured <= 0.1 * np.count_nonzero(np.abs(np.diff(rows[0])) > rounding))
+
+
+def _some_rows(planes: np.ndarray) -> np.ndarray:
+    return planes[:, :: 1 + planes.size // _MOST_PIXELS]
 
 
 def _sample_bands(images: np.ndarray, layout: Layout) -> np.ndarray:
@@ -80,7 +91,7 @@ def _sample_bands(images: np.ndarray, layout: Layout) -> np.ndarray:
 
 
 def _measure_image(planes: np.ndarray) -> list[float]:
-    rounding = float(rounding_level(planes))
+    rounding = rounding_level(planes)
     brightness, *colours = (_measure(plane[None], rounding) for plane in planes)
     # Brightness has the most detail to mistake for noise, so planes that agree are taken together.
     if colours and 0.75 * brightness <= min(colours) and 0.75 * max(colours) <= brightness:
@@ -103,7 +114,9 @@ def _measure(planes: np.ndarray, rounding: float) -> float:
             "too few neighbouring pixels are observed to measure the noise; give sigma"
         )
     # Borders, clipped highlights and the colour of a gray photo are flat, and carry no noise.
-    details = details[details > rounding]
+    # Nor do the edges of a drawing, which have flat ground on both sides.
+    flat = details <= rounding
+    details = details[(details > rounding) & (uniform_filter(flat * 1.0, 7, axes=(1, 2)) < 0.1)]
     return float(np.median(details)) / _MEDIAN_MAGNITUDE if details.size else 0.0
 
 

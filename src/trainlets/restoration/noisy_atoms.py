@@ -36,7 +36,7 @@ def atoms_under_noise(
         chosen = noisy[None] if channels == len(noisy) else random.choice(noisy, (count, 1))
         tops, lefts = (random.randint(size, size=(count, 1)) for size in windows.shape[1:3])
         rows = windows[chosen, tops, lefts]
-        rows -= rows.mean(axis=(2, 3), keepdims=True)
+        rows -= rows.mean(axis=(2, 3), dtype=np.float64, keepdims=True)
         rows /= sigmas[chosen, None, None]
         rows = rows.reshape(count, channels * shape[0] * shape[1])
         # Most of the others would take no atom.
@@ -44,8 +44,6 @@ def atoms_under_noise(
 
     redundancies = BRIGHTNESS_REDUNDANCY, *[COLOUR_REDUNDANCY] * (channels - 1)
     start = block_diag(*(cosine_atoms(shape, redundancy) for redundancy in redundancies))
-    if not len(start):
-        raise ValueError("an image of one pixel cannot be denoised")
     atoms = learn_atoms(draw, start, ROUNDS, max(1, start.shape[1] // 4), THRESHOLD, n_jobs)
     # A dictionary's channels are an image's, not the planes'.
     return DenseDictionary(Layout((len(atoms), channels, *shape), 1).join(atoms), 1)

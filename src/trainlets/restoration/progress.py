@@ -40,4 +40,8 @@ def _bar(verbose: bool | None) -> Iterator[tuple[tqdm, float]]:
         return
     hidden = None if verbose is None else not verbose
     with tqdm(total=1, bar_format=_FORMAT, delay=1, leave=False, disable=hidden) as bar:
-        yield bar, 1
+        try:
+            yield bar, 1
+        finally:
+            # A line printed within the delay paints the bar, and closing would then leave it.
+            bar.clear()

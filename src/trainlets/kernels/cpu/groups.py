@@ -45,10 +45,13 @@ def find_groups(groups: Array, guide: Array, firsts: Array, height: int, width: 
         for row in range(down):
             for column in range(across, SEARCH):
                 poke(nearness, row * SEARCH + column, 0)
-        poke(nearness, (y - top) * SEARCH + x - left, 2)
-        select_largest(chosen, sizes, nearness, groups.shape[1], 0.6 * guess)
+        itself = (y - top) * SEARCH + x - left
+        poke(nearness, itself, 2)
+        found = select_largest(chosen, sizes, nearness, groups.shape[1], 0.6 * guess)
         guess = 1.0
         for k in range(groups.shape[1]):
+            # Distances that are not finite leave too few.
+            chosen[k] = chosen[k] if k < found else itself
             groups[n, k, 0], groups[n, k, 1] = top + chosen[k] // SEARCH, left + chosen[k] % SEARCH
             guess = min(guess, peek(nearness, chosen[k]))
 

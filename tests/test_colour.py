@@ -264,24 +264,29 @@ def test_a_hole_is_filled_from_atoms_with_channels():
     observed = np.ones((12, 12), bool)
     observed[3:9, 4:10] = False
     holed = np.where(observed[..., None], images, np.nan)
-    filled = tl.inpaint(holed, observed, tl.DenseDictionary(atoms, -1), channel_axis=-1)
-    assert np.sqrt(np.mean((filled - images)[:, ~observed] ** 2)) < 0.5 * spread
+    errors = []
+    for each in (atoms, random.standard_normal(atoms.shape)):
+        filled = tl.inpaint(holed, observed, tl.DenseDictionary(each, -1), channel_axis=-1)
+        errors.append(np.sqrt(np.mean((filled - images)[:, ~observed] ** 2)))
+    assert errors[0] < 0.5 * spread < errors[1]
 
 
-def test_colour_atoms_restore_a_photo_as_well_as_scikit_image():
+def test_colour_atoms_restore_a_photo_better_than_random_ones():
     from skimage import data, restoration
 
     photo, random = data.astronaut()[60:124, 180:260] * 1.0, np.random.default_rng(0)
     patches = tl.RandomPatches([data.astronaut()[200:]], 8, 3000, 0, channel_axis=-1)
     model = tl.OSDL(128, 32, 8, n_sweeps=2, channel_axis=-1, random_state=0).fit(patches)
     noisy = photo + random.normal(0, 20, photo.shape)
+    control = tl.DenseDictionary(random.standard_normal((128, 8, 8, 3)), -1)
     rival = restoration.denoise_wavelet(noisy, 20, channel_axis=-1, convert2ycbcr=True)
-    assert np.std(tl.denoise(noisy, model, channel_axis=-1) - photo) < 0.9 * np.std(rival - photo)
+    errors = [np.std(tl.denoise(noisy, m, channel_axis=-1) - photo) for m in (model, control)]
+    assert errors[0] < 0.725 * np.std(rival - photo) < errors[1]
     observed = random.random(photo.shape[:2]) < 0.5
     holed = photo * observed[..., None]
     rival = restoration.inpaint_biharmonic(holed, ~observed, channel_axis=-1)
-    filled = tl.inpaint(holed, observed, model, channel_axis=-1)
-    assert np.std(filled - photo) < 1.05 * np.std(rival - photo)
+    filled, other = (tl.inpaint(holed, observed, m, channel_axis=-1) for m in (model, control))
+    assert np.std(filled - photo) < np.std(rival - photo) < np.std(other - photo)
     assert_array_equal(filled[observed], photo[observed])
 
 

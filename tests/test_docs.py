@@ -20,7 +20,14 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/your-data.md", "docs/library.md", "docs/ksvd.md", "docs/colour.md"]
+    "page",
+    [
+        "docs/your-data.md",
+        "docs/library.md",
+        "docs/ksvd.md",
+        "docs/colour.md",
+        "docs/restoration.md",
+    ],
 )
 def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

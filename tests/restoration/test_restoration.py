@@ -42,6 +42,8 @@ def test_a_whole_image_is_its_mean_plus_its_pursuit():
 def test_more_atoms_rebuild_a_large_image_better(patch_model, photo):
     scores = [psnr(photo, tl.reconstruct(photo, patch_model, n), 255) for n in (1, 4, 16)]
     assert 20 < scores[0] < scores[1] - 3 < scores[2] - 6
+    control = np.random.default_rng(0).standard_normal((128, 8, 8))
+    assert psnr(photo, tl.reconstruct(photo, control, 4), 255) < scores[0]
 
 
 @pytest.mark.parametrize("task", ["reconstruct", "denoise", "inpaint"])

@@ -100,5 +100,6 @@ def cast(pixels: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if dtype.kind in "ui":
         # The largest 32- and 64-bit integers round up as floats, and would wrap around.
         top = np.nextafter(pixels.dtype.type(np.iinfo(dtype).max + 1), 0)
-        pixels = np.rint(pixels).clip(np.iinfo(dtype).min, top)
+        pixels = np.rint(pixels)
+        pixels.clip(np.iinfo(dtype).min, top, out=pixels)
     return (pixels > 0.5) if dtype.kind == "b" else pixels.astype(dtype)

@@ -77,6 +77,14 @@ def check_colour_is_stated(shape: tuple[int, ...], channel_axis: int | None) -> 
         raise ValueError(f"the shape {shape} looks like one colour photo: pass channel_axis=-1")
 
 
+def group_equal_masks(masks: np.ndarray) -> list[list[int]]:
+    """The indices of the planes that have each distinct mask, so that they can share work."""
+    groups: dict[bytes, list[int]] = {}
+    for index, mask in enumerate(masks):
+        groups.setdefault(mask.tobytes(), []).append(index)
+    return list(groups.values())
+
+
 def _rotate(planes: np.ndarray, rotation: np.ndarray) -> None:
     """Mix the channels of (n, channels, pixels) in place."""
     if len(rotation) > 1:

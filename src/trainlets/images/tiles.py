@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Margins add about a fifth to the work on a tile of this side.
+# Denoising's margins add about an eighth to the work on a tile of this side.
 SIDE = 768
 
 Region = tuple[slice, slice]

@@ -1,6 +1,5 @@
 """Removing white Gaussian noise."""
 
-from collections.abc import Callable
 from numbers import Real
 
 import numpy as np
@@ -16,7 +15,7 @@ from trainlets.restoration.groups import Pass, find_noise
 from trainlets.restoration.inpainting import fill_masked
 from trainlets.restoration.noise import noise_of_planes, rounding_level, share_among_planes
 from trainlets.restoration.noisy_atoms import atoms_under_noise
-from trainlets.restoration.progress import part, progress
+from trainlets.restoration.progress import Advance, part, progress
 from trainlets.restoration.window_coder import WindowCoder
 from trainlets.runtime.threads import count_threads
 from trainlets.runtime.types import DeviceName
@@ -112,7 +111,7 @@ def _denoise_image(
     overlap: int | None,
     n_jobs: int | None,
     device: DeviceName,
-    advance: Callable[[float], object],
+    advance: Advance,
 ) -> None:
     """Change planes (channels, height, width) in place, but for those with no noise."""
     noisy = coded = sigmas > 0
@@ -145,7 +144,7 @@ def _denoise_image(
 
 
 def code_windows(
-    planes: np.ndarray, coder: WindowCoder, overlap: int, advance: Callable[[float], object]
+    planes: np.ndarray, coder: WindowCoder, overlap: int, advance: Advance
 ) -> np.ndarray:
     """The first estimate of planes whose noise has unit variance: the mean of sparse windows."""
 

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from trainlets.dictionary.base import Dictionary
 from trainlets.dictionary.conversion import DictionaryLike, as_dictionary, is_model
-from trainlets.images.planes import Layout, check_colour_is_stated
+from trainlets.images.planes import Layout, check_colour_is_stated, group_equal_masks
 from trainlets.images.windows import BATCH_PIXELS, check_fit
 from trainlets.kernels.device import get_device
 from trainlets.restoration.hole_atoms import model_atoms, photo_atoms, wave_atoms
 from trainlets.restoration.masked_coder import MaskedCoder
-from trainlets.restoration.progress import part, progress
+from trainlets.restoration.progress import Advance, part, progress
 from trainlets.restoration.ridge import RidgeFit
 from trainlets.restoration.rings import fill_rings, measure_depths
 from trainlets.restoration.smooth import Spline
@@ -28,8 +28,6 @@ from trainlets.runtime.validation import check_count, has_mask, read_whole, spli
 START_OVERLAP, START_SHARE = 2, 0.15
 # Atoms of this many pixels count as much as the waves. Smaller ones see too little to count more.
 EVEN_AREA = 64
-
-type Advance = Callable[[float], object]
 
 
 def inpaint(
@@ -199,10 +197,8 @@ class _Holes:
         self.planes = (centred / self._spreads).reshape(-1, *seen.shape[2:])
         self.missing = ~seen.reshape(self.planes.shape)
         # Planes with one mask share its factorisation.
-        groups: dict[bytes, list[int]] = {}
-        for index, missing in enumerate(self.missing):
-            groups.setdefault(missing.tobytes(), []).append(index)
-        self._splines = [(group, Spline(self.missing[group[0]])) for group in groups.values()]
+        groups = group_equal_masks(self.missing)
+        self._splines = [(group, Spline(self.missing[group[0]])) for group in groups]
 
     def follow(self, guide: np.ndarray) -> None:
         """Fill the holes with `guide`, plus the smooth continuation of its error around them."""

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from trainlets.images.planes import group_equal_masks
+
 # A pixel's weight falls from 1 at a hole to FAR_WEIGHT, over about this share of the image's side.
 REACH, FAR_WEIGHT = 0.035, 0.06
 # The weight of an error in the step between two neighbours, over that of the pixels themselves.
@@ -45,9 +47,9 @@ class Misfit:
 
 
 def _nearness(observed: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    reach, by_mask = REACH * observed[0].size ** 0.5, {}
-    for mask in observed:
-        if (key := mask.tobytes()) not in by_mask:
-            near = np.exp(-distance_transform_edt(mask) / reach)
-            by_mask[key] = (mask * (FAR_WEIGHT + (1 - FAR_WEIGHT) * near)).astype(dtype)
-    return np.stack([by_mask[mask.tobytes()] for mask in observed])
+    reach, weights = REACH * observed[0].size ** 0.5, np.empty(observed.shape, dtype)
+    for group in group_equal_masks(observed):
+        mask = observed[group[0]]
+        near = np.exp(-distance_transform_edt(mask) / reach)
+        weights[group] = mask * (FAR_WEIGHT + (1 - FAR_WEIGHT) * near)
+    return weights

@@ -6,13 +6,15 @@ from contextvars import ContextVar
 
 from tqdm import tqdm
 
+type Advance = Callable[[float], object]
+
 _FORMAT = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 # The bar, and how much of it the next call may fill.
 _current: ContextVar[tuple[tqdm, float] | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
-def progress(total: float, verbose: bool | None) -> Iterator[Callable[[float], object]]:
+def progress(total: float, verbose: bool | None) -> Iterator[Advance]:
     """Gives a function to call with each amount of work done, out of `total`.
 
     Inside a `part` of another call's work, it moves that call's bar.
